@@ -1,0 +1,1 @@
+"""The collector: radio frames in, windows of signal strength out."""

@@ -1,0 +1,197 @@
+"""The connection to the broker, driven by its owner's loop."""
+
+import logging
+import select
+import socket
+import ssl
+import threading
+import time
+from collections.abc import Callable, Sequence
+from concurrent.futures import Future
+from typing import NamedTuple
+
+from paho.mqtt.client import Client, MQTTMessage, MQTTMessageInfo
+from paho.mqtt.enums import CallbackAPIVersion
+from paho.mqtt.reasoncodes import ReasonCode
+
+from locant_common.broker import Broker
+from locant_common.errors import LocantError
+
+log = logging.getLogger(__name__)
+
+# paho gives up after two silent periods, so a dead path is dropped within ten seconds.
+KEEPALIVE_S = 5
+RETRY_S = (0.25, 3.0)  # The first and the longest wait between attempts.
+# One poll returns no more than this, so that a flood cannot hold the loop or fill the memory.
+POLL_MESSAGES = 4000
+POLL_BYTES = 16 * 1024 * 1024
+
+
+class Message(NamedTuple):
+    topic: str
+    payload: bytes
+    retained: bool = False
+
+
+class Link:
+    """Connects, reconnects and resubscribes for as long as poll() is called.
+
+    Nothing is kept across connections: paho would resend old messages as if they were new.
+    Owners send again, in `on_connect`, whatever still holds.
+    """
+
+    def __init__(
+        self,
+        broker: Broker,
+        client_id: str,
+        *,
+        subscriptions: Sequence[str] = (),
+        will: Message | None = None,
+        on_connect: Callable[[], None] = lambda: None,
+    ) -> None:
+        self.broker = broker
+        self.connected = False
+        self.problem: str | None = None  # Why the last connection failed or ended.
+        self._client_id = client_id
+        self._subscriptions = subscriptions
+        self._will = will
+        self._on_connect = on_connect
+        self._tls = _tls_context(broker) if broker.tls else None
+        self._client: Client | None = None
+        self._attempt: Future[Client] | None = None
+        self._retry_at_s = 0.0
+        self._retry_s = RETRY_S[0]
+        self._refusal: str | None = None
+        self._inbox: list[Message] = []
+        self._inbox_bytes = 0
+
+    @property
+    def ready(self) -> bool:
+        """Whether a message would leave now. Check it, as paho queues without bound."""
+        return self.connected and self._client is not None and not self._client.want_write()
+
+    def publish(
+        self, topic: str, payload: bytes, *, retain: bool = False, qos: int = 0
+    ) -> MQTTMessageInfo | None:
+        """Send a message and return its receipt, or drop it and return None when offline."""
+        if not self.connected or self._client is None:
+            return None
+        return self._client.publish(topic, payload, qos, retain)
+
+    def poll(self, timeout_s: float) -> list[Message]:
+        """Do the network's work, waiting up to `timeout_s` for some; return what arrived."""
+        client = self._client or self._dial(timeout_s)
+        if client is not None:
+            self._exchange(client, timeout_s)
+            if client.socket() is None:
+                self._lose(self._refusal or "the connection was lost")
+        arrived, self._inbox, self._inbox_bytes = self._inbox, [], 0
+        return arrived
+
+    def connect(self, timeout_s: float = 10.0) -> None:
+        """Wait for the first connection, for commands that should fail rather than retry."""
+        deadline_s = time.monotonic() + timeout_s
+        while not self.connected:
+            self.poll(0.05)
+            if self.problem or time.monotonic() > deadline_s:
+                raise LocantError(
+                    f"Cannot use the broker at {self.broker}: {self.problem or 'no answer'}. "
+                    "Check that it runs, and check --broker, --username and --password-file."
+                )
+
+    def close(self) -> None:
+        """Publish the will, which a clean goodbye would discard, and disconnect."""
+        if self._will:
+            self.publish(self._will.topic, self._will.payload, retain=self._will.retained)
+        client, self._client, self.connected = self._client, None, False
+        if client is not None:
+            client.disconnect()
+            deadline_s = time.monotonic() + 1.0
+            while client.socket() is not None and time.monotonic() < deadline_s:
+                self._exchange(client, 0.05)
+
+    def _dial(self, timeout_s: float) -> Client | None:
+        # On a thread, as DNS, TCP and TLS can each block for longer than a watchdog waits.
+        if self._attempt is None and time.monotonic() >= self._retry_at_s:
+            self._attempt = Future()
+            threading.Thread(target=self._open, args=(self._attempt,), daemon=True).start()
+        if self._attempt is None:
+            time.sleep(timeout_s)
+            return None
+        try:
+            error = self._attempt.exception(timeout_s)
+        except TimeoutError:
+            return None
+        attempt, self._attempt = self._attempt, None
+        if error:
+            self._lose(getattr(error, "strerror", None) or str(error))
+        else:
+            self._client = attempt.result()
+        return self._client
+
+    def _open(self, attempt: Future[Client]) -> None:
+        client = Client(CallbackAPIVersion.VERSION2, self._client_id, reconnect_on_failure=False)
+        client.on_connect = lambda _client, _data, _flags, reason, _more: self._greet(reason)
+        client.on_message = lambda _client, _data, message: self._receive(message)
+        if self._tls:
+            client.tls_set_context(self._tls)
+        if self.broker.username:
+            client.username_pw_set(self.broker.username, self.broker.password)
+        if self._will:
+            client.will_set(self._will.topic, self._will.payload, 1, self._will.retained)
+        try:
+            client.connect(self.broker.host, self.broker.port, KEEPALIVE_S)
+            if isinstance(sock := client.socket(), socket.socket):
+                sock.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        except (OSError, ValueError) as error:
+            attempt.set_exception(error)
+        else:
+            attempt.set_result(client)
+
+    def _exchange(self, client: Client, timeout_s: float) -> None:
+        while len(self._inbox) < POLL_MESSAGES and self._inbox_bytes < POLL_BYTES:
+            sock = client.socket()
+            if sock is None:
+                return
+            decrypted = isinstance(sock, ssl.SSLSocket) and sock.pending() > 0
+            writers = [sock] if client.want_write() else []
+            readable, writable, _ = select.select(
+                [sock], writers, [], 0 if decrypted else timeout_s
+            )
+            if writable:
+                client.loop_write()
+            if not (readable or decrypted):
+                break
+            client.loop_read()
+            timeout_s = 0
+        client.loop_misc()
+
+    def _greet(self, reason: ReasonCode) -> None:
+        if reason.is_failure or self._client is None:
+            self._refusal = f"it refused the login ({reason})"
+            return
+        log.info("Connected to %s", self.broker)
+        self.connected, self.problem, self._retry_s = True, None, RETRY_S[0]
+        if self._subscriptions:
+            self._client.subscribe([(topic, 0) for topic in self._subscriptions])
+        self._on_connect()
+
+    def _receive(self, message: MQTTMessage) -> None:
+        self._inbox.append(Message(message.topic, message.payload, message.retain))
+        self._inbox_bytes += len(message.payload)
+
+    def _lose(self, problem: str) -> None:
+        if problem != self.problem:
+            log.warning("No broker at %s: %s", self.broker, problem)
+        self._client, self.connected, self.problem, self._refusal = None, False, problem, None
+        self._retry_at_s = time.monotonic() + self._retry_s
+        self._retry_s = min(2 * self._retry_s, RETRY_S[1])
+
+
+def _tls_context(broker: Broker) -> ssl.SSLContext:
+    try:
+        return ssl.create_default_context(cafile=broker.ca_file)
+    except OSError as error:
+        raise LocantError(
+            f"Cannot load the CA file {broker.ca_file}: {error.strerror}. Give a PEM certificate."
+        ) from error

@@ -1,0 +1,114 @@
+"""Command-line parts that both programs use. It imports little, so that --help stays quick."""
+
+import functools
+from collections.abc import Callable
+from typing import Any
+
+import click
+
+from locant_common.errors import LocantError
+
+Command = Callable[..., Any]
+
+LOCAL_BROKER_URL = "mqtt://127.0.0.1:1883"
+
+
+class Program(click.Group):
+    """Logs to stderr, and shows a user's error as one message with no traceback."""
+
+    def invoke(self, ctx: click.Context) -> Any:
+        import logging
+
+        logging.basicConfig(format="%(levelname)s %(message)s")
+        for package in ("locant", "locant_collector", "locant_common"):
+            logging.getLogger(package).setLevel(logging.INFO)
+        try:
+            return super().invoke(ctx)
+        except LocantError as error:
+            raise click.ClickException(str(error)) from error
+        except BrokenPipeError:
+            raise  # click ends quietly on this one.
+        except OSError as error:
+            where = f"{error.filename}: " if error.filename else ""
+            raise click.ClickException(f"{where}{error.strerror or error}.") from error
+
+
+def setting(*flags: str, **details: Any) -> Callable[[Command], Command]:
+    """An option that LOCANT_<FLAG> or the TOML key <flag> can also set."""
+    variable = "LOCANT_" + _key(flags[0]).upper()
+    defaults = {"envvar": variable, "show_envvar": True, "show_default": True}
+    return click.option(*flags, **{**defaults, **details})
+
+
+def config_option(command: Command) -> Command:
+    """Add --config, whose keys are the command's long flags."""
+    return setting(
+        "--config",
+        type=click.Path(exists=True, dir_okay=False),
+        is_eager=True,
+        expose_value=False,
+        callback=_load_config,
+        help="TOML file of settings, named like these flags.",
+    )(command)
+
+
+def broker_options(default_url: str | None) -> Callable[[Command], Command]:
+    """Add the broker's settings, and pass them on as `broker`: a Broker, or None with no URL."""
+
+    def decorate(command: Command) -> Command:
+        @setting("--broker", default=default_url, metavar="URL", help="mqtt[s]://host:port")
+        @setting("--username", help="User name at the broker.")
+        @setting("--password-file", metavar="FILE", help="File that holds the broker password.")
+        @setting(
+            "--ca-file", metavar="FILE", help="Authority that signed the broker's certificate."
+        )
+        @functools.wraps(command)
+        def wrapper(
+            broker: str | None,
+            username: str | None,
+            password_file: str | None,
+            ca_file: str | None,
+            **others: Any,
+        ) -> Any:
+            from pathlib import Path
+
+            from locant_common.broker import broker_from
+
+            files = [Path(name) if name else None for name in (password_file, ca_file)]
+            address = broker_from(broker, username, *files) if broker else None
+            return command(broker=address, **others)
+
+        return wrapper
+
+    return decorate
+
+
+def _key(flag: str) -> str:
+    return flag.split("/")[0].lstrip("-").replace("-", "_").lower()
+
+
+def _load_config(ctx: click.Context, _: click.Parameter, path: str | None) -> None:
+    if path is None:
+        return
+    import tomllib
+    from pathlib import Path
+
+    try:
+        values = tomllib.loads(Path(path).read_text(encoding="utf-8-sig"))
+    except ValueError as error:
+        raise LocantError(f"{path} is not valid TOML: {error}.") from error
+    options = {
+        _key(flag): option
+        for option in ctx.command.params
+        if isinstance(option, click.Option) and option.expose_value
+        for flag in option.opts
+    }
+    ctx.default_map = {}
+    for key, value in values.items():
+        option = options.get(_key(key))
+        if option is None or option.name is None:
+            known = ", ".join(sorted(options))
+            raise LocantError(f"{path} has the unknown setting {key!r}. Use one of: {known}.")
+        # As text, a value of the wrong type gets the same message as a wrong flag.
+        items = [str(item) for item in value] if isinstance(value, list) else [str(value)]
+        ctx.default_map[option.name] = items if option.multiple else " ".join(items)

@@ -1,0 +1,71 @@
+"""The MQTT topics of one site."""
+
+import re
+from dataclasses import dataclass
+from urllib.parse import quote
+
+from locant_common.errors import LocantError
+
+MAX_NAME_CHARS = 64
+
+_SPECIAL = re.compile(r"[/+#%]")
+
+
+def check_name(name: str, what: str) -> str:
+    """Return the name of a device or room, if it is short, printable text."""
+    if not name.strip() or len(name) > MAX_NAME_CHARS or not name.isprintable():
+        raise LocantError(
+            f"{name[:80]!r} cannot name a {what}: use 1 to {MAX_NAME_CHARS} printable characters."
+        )
+    return name
+
+
+def check_level(name: str, what: str) -> str:
+    """Return the name of a site or collector, which broker ACLs need verbatim in the topic."""
+    if _SPECIAL.search(check_name(name, what)):
+        raise LocantError(f"{name!r} cannot name a {what}: leave out / + # and %.")
+    return name
+
+
+@dataclass(frozen=True, slots=True)
+class Topics:
+    """Pass "+" as a collector's name to get the filter for all of them."""
+
+    site: str
+
+    def __post_init__(self) -> None:
+        check_level(self.site, "site")
+
+    @property
+    def root(self) -> str:
+        return f"locant/{self.site}"
+
+    @property
+    def status(self) -> str:
+        return f"{self.root}/status"
+
+    @property
+    def health(self) -> str:
+        return f"{self.root}/health"
+
+    @property
+    def listen(self) -> str:
+        return f"{self.root}/listen"
+
+    @property
+    def events(self) -> str:
+        return f"{self.root}/events"
+
+    def window(self, collector: str) -> str:
+        return f"{self.root}/collectors/{collector}/window"
+
+    def collector_status(self, collector: str) -> str:
+        return f"{self.root}/collectors/{collector}/status"
+
+    def device(self, name: str, leaf: str) -> str:
+        """A device's topic. Characters that MQTT reserves are percent-encoded."""
+        level = _SPECIAL.sub(lambda match: quote(match[0], safe=""), name)
+        return f"{self.root}/devices/{level}/{leaf}"
+
+    def all_devices(self, leaf: str) -> str:
+        return f"{self.root}/devices/+/{leaf}"

@@ -1,0 +1,30 @@
+"""Wi-Fi fingerprint positioning: `Locator(read_survey(path)).locate({source: dBm})`."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from locant_common import __version__
+from locant_common.errors import LocantError
+
+if TYPE_CHECKING:
+    from locant.matching.fix import Fix
+    from locant.matching.locator import Locator
+    from locant.storage.files import read_scans, read_survey
+    from locant.survey.scans import Scans
+
+__all__ = ["Fix", "LocantError", "Locator", "Scans", "__version__", "read_scans", "read_survey"]
+
+# Loaded on first use, so that the command line starts without numpy.
+_HOMES = {
+    "Fix": "matching.fix",
+    "Locator": "matching.locator",
+    "Scans": "survey.scans",
+    "read_scans": "storage.files",
+    "read_survey": "storage.files",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'locant' has no attribute {name!r}")
+    return getattr(import_module(f"locant.{_HOMES[name]}"), name)

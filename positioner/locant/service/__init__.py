@@ -1,0 +1,1 @@
+"""The positioner daemon: windows in, positions out."""

@@ -1,0 +1,1 @@
+"""A simulated building, for the demo and for tests."""

@@ -1,0 +1,212 @@
+"""Scans and their labels, held sparsely: a scan hears few of a large site's sources."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, fields, replace
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from locant_common.errors import LocantError
+from locant_common.readings import SILENT_DBM, STRONGEST_DBM, WEAKEST_DBM, source_key
+
+# dBm by source. Left out or −100 is silent; None is unmeasured.
+Scan = Mapping[str, float | None]
+
+Floats = NDArray[np.float64]
+Texts = NDArray[np.object_]  # Each is a str; "" is no label.
+
+TEXT_LABELS = ("floor", "building", "room", "device", "walk", "mode")
+
+
+@dataclass(frozen=True, slots=True)
+class Labels:
+    """What is known of each scan besides its readings. Missing numbers are NaN."""
+
+    x_m: Floats
+    y_m: Floats
+    floor: Texts
+    building: Texts
+    room: Texts
+    device: Texts
+    walk: Texts
+    mode: Texts  # "mobile" or "fixed", where the file says.
+    time_s: Floats
+    run: NDArray[np.int64]  # The site's survey run that the scan belongs to, or 0.
+
+    @classmethod
+    def of(cls, rows: int, **given: Any) -> Self:
+        """Labels from one value or one sequence each; those not given are blank."""
+
+        def column(name: str, blank: object, dtype: type) -> Any:
+            value = given.pop(name, None)
+            return np.full(rows, np.asarray(blank if value is None else value, dtype), dtype)
+
+        labels = cls(
+            **{name: column(name, np.nan, np.float64) for name in ("x_m", "y_m", "time_s")},
+            **{name: column(name, "", object) for name in TEXT_LABELS},
+            run=column("run", 0, np.int64),
+        )
+        if given:
+            raise TypeError(f"Not labels: {', '.join(given)}")
+        return labels
+
+    @property
+    def xy_m(self) -> Floats:
+        return np.column_stack([self.x_m, self.y_m])
+
+    @property
+    def placed(self) -> NDArray[np.bool_]:
+        """Which scans have coordinates or a room, and so can be part of a survey."""
+        return np.asarray((np.isfinite(self.x_m) & np.isfinite(self.y_m)) | (self.room != ""))
+
+    def columns(self) -> dict[str, Any]:
+        return {label.name: getattr(self, label.name) for label in fields(self)}
+
+
+@dataclass(frozen=True, slots=True)
+class Scans:
+    """Rows of readings, laid out like a CSR matrix. With places for labels, this is a survey.
+
+    Row i holds `columns[starts[i]:starts[i + 1]]`, indices into `sources`, each at most once,
+    and their `rss_dbm`. NaN is unmeasured. Silent sources are not stored.
+    """
+
+    sources: tuple[str, ...]  # As `source_key` spells them.
+    starts: NDArray[np.int64]
+    columns: NDArray[np.int32]
+    rss_dbm: Floats
+    labels: Labels
+    source_mhz: Mapping[str, int] = field(default_factory=dict)  # Channels, where known.
+
+    @classmethod
+    def from_dicts(cls, scans: Iterable[Scan], **labels: Any) -> Self:
+        """Build from `{source: dBm}` scans, with labels as for `Labels.of`."""
+        index: dict[str, int] = {}
+        starts, columns = [0], list[int]()
+        values: list[float | None] = []
+        for scan in scans:
+            row = {index.setdefault(source_key(s), len(index)): dbm for s, dbm in scan.items()}
+            heard = {column: dbm for column, dbm in row.items() if dbm != SILENT_DBM}
+            columns += heard
+            values += heard.values()
+            starts.append(len(columns))
+        return cls(
+            tuple(index),
+            np.array(starts, np.int64),
+            np.array(columns, np.int32),
+            checked_dbm(values),
+            Labels.of(len(starts) - 1, **labels),
+        )
+
+    @classmethod
+    def from_dense(cls, sources: Sequence[str], rss_dbm: ArrayLike, **labels: Any) -> Self:
+        """Build from a (scans, sources) matrix in which −100 is silent and NaN unmeasured."""
+        matrix = np.asarray(rss_dbm, np.float64)
+        stored = matrix != SILENT_DBM
+        return cls(
+            tuple(map(source_key, sources)),
+            _starts(stored.sum(axis=1)),
+            np.nonzero(stored)[1].astype(np.int32),
+            checked_dbm(matrix[stored]),
+            Labels.of(len(matrix), **labels),
+        )
+
+    @classmethod
+    def concat(cls, parts: Sequence["Scans"]) -> Self:
+        """Join rows. A source that a part lacks is silent there."""
+        if not parts:
+            return cls.from_dicts([])
+        sources = tuple(dict.fromkeys(source for part in parts for source in part.sources))
+        index = {source: column for column, source in enumerate(sources)}
+        renumbered = [np.array([index[s] for s in p.sources], np.int32)[p.columns] for p in parts]
+        labels = [part.labels.columns() for part in parts]
+        return cls(
+            sources,
+            _starts(np.concatenate([np.diff(part.starts) for part in parts])),
+            np.concatenate(renumbered),
+            np.concatenate([part.rss_dbm for part in parts]),
+            Labels(**{name: np.concatenate([each[name] for each in labels]) for name in labels[0]}),
+            {source: mhz for part in parts for source, mhz in part.source_mhz.items()},
+        )
+
+    def __len__(self) -> int:
+        return len(self.starts) - 1
+
+    def __iter__(self) -> Iterator[dict[str, float | None]]:
+        return map(self.__getitem__, range(len(self)))
+
+    def __getitem__(self, row: int) -> dict[str, float | None]:
+        row = range(len(self))[row]
+        span = slice(self.starts[row], self.starts[row + 1])
+        readings = zip(self.columns[span].tolist(), self.rss_dbm[span].tolist(), strict=True)
+        return {self.sources[column]: dbm if dbm == dbm else None for column, dbm in readings}
+
+    @property
+    def rows(self) -> NDArray[np.int64]:
+        """The row of each stored reading."""
+        return np.repeat(np.arange(len(self)), np.diff(self.starts))
+
+    def dense(self) -> Floats:
+        """The inverse of `from_dense`. Mind its size on a large site."""
+        matrix = np.full((len(self), len(self.sources)), SILENT_DBM)
+        matrix[self.rows, self.columns] = self.rss_dbm
+        return matrix
+
+    def take(self, rows: ArrayLike | slice) -> Self:
+        """Some rows, by index, mask or slice."""
+        chosen = np.arange(len(self))[rows]  # type: ignore[index]
+        counts = np.diff(self.starts)[chosen]
+        starts = _starts(counts)
+        cells = np.repeat(self.starts[chosen] - starts[:-1], counts) + np.arange(starts[-1])
+        return replace(
+            self,
+            starts=starts,
+            columns=self.columns[cells],
+            rss_dbm=self.rss_dbm[cells],
+            labels=Labels(**{name: each[chosen] for name, each in self.labels.columns().items()}),
+        )
+
+    def with_sources(self, sources: Sequence[str]) -> Self:
+        """The same rows over other sources: those left out are dropped, new ones are silent."""
+        index = {source: column for column, source in enumerate(sources)}
+        columns = np.array([index.get(s, -1) for s in self.sources], np.int32)[self.columns]
+        kept = columns >= 0
+        return replace(
+            self,
+            sources=tuple(sources),
+            starts=_starts(kept)[self.starts],
+            columns=columns[kept],
+            rss_dbm=self.rss_dbm[kept],
+        )
+
+    def with_unmeasured(self, rows: ArrayLike, columns: ArrayLike) -> Self:
+        """Mark silent cells as unmeasured, given as parallel arrays of rows and columns."""
+        all_rows = np.concatenate([self.rows, np.asarray(rows, np.int64)])
+        order = np.argsort(all_rows, kind="stable")
+        added = np.full(len(all_rows) - len(self.rss_dbm), np.nan)
+        return replace(
+            self,
+            starts=_starts(np.bincount(all_rows, minlength=len(self))),
+            columns=np.concatenate([self.columns, np.asarray(columns, np.int32)])[order],
+            rss_dbm=np.concatenate([self.rss_dbm, added])[order],
+        )
+
+
+def checked_dbm(values: Sequence[float | None] | Floats) -> Floats:
+    """Readings as an array, with NaN for None. Refuses those that no radio can measure."""
+    try:
+        dbm = np.asarray(values, np.float64)
+    except (TypeError, ValueError) as error:
+        raise LocantError(f"A reading must be a number of dBm, or None: {error}.") from error
+    impossible = (dbm < WEAKEST_DBM) | (dbm > STRONGEST_DBM)
+    if impossible.any():
+        raise LocantError(
+            f"A reading of {dbm[impossible][0]:g} dBm is impossible. Give {WEAKEST_DBM:g} to "
+            f"{STRONGEST_DBM:g} dBm, {SILENT_DBM:g} for not heard, or None for unmeasured."
+        )
+    return dbm
+
+
+def _starts(counts: NDArray[Any]) -> NDArray[np.int64]:
+    return np.concatenate([[0], np.cumsum(counts)]).astype(np.int64)

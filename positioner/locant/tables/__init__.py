@@ -1,0 +1,1 @@
+"""Surveys and scans as files that people bring or take away."""

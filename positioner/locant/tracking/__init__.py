@@ -1,0 +1,1 @@
+"""From fixes over time to a steady place."""
