@@ -1,0 +1,39 @@
+"""DBSCAN-TD: WKNN on whichever of three distances splits its candidates into most clusters."""
+
+import numpy as np
+
+from locant.matching.dbscan import count_clusters, dbscan
+from locant.matching.fingerprints import normalised
+from locant.matching.neighbours import NeighbourMethod
+from locant.matching.readings import Indices
+from locant.matching.search import smallest
+from locant.survey.scans import Floats
+
+CANDIDATES = 12  # The paper's K, to which it gives no value.
+SIGNAL_SHARE = 0.7  # α
+EPS = 3.1
+MIN_POINTS = 3  # Also the number of points that WKNN averages.
+
+
+class DbscanTd(NeighbourMethod):
+    def neighbours(self, columns: Indices, dbm: Floats) -> tuple[Indices, Floats]:
+        points, distances = self.search.distances(columns, dbm, CANDIDATES)
+        distances = normalised(distances)
+        candidates = points[np.sort(smallest(distances, CANDIDATES))]
+        if (candidates != candidates[0]).any():  # Eq. 17
+            counts = count_clusters(dbscan(self._fused(candidates), EPS, MIN_POINTS))
+            distances = distances[counts == counts.max()]  # Eqs. 20 to 22
+        total = distances.sum(axis=0)
+        best = smallest(total, MIN_POINTS)
+        return points[best], total[best]
+
+    def _fused(self, candidates: Indices) -> Floats:
+        """Eq. 11, within each distance's candidates."""
+        xy_m, room = self.places.xy_m[candidates], self.places.room[candidates]
+        apart = np.linalg.norm(xy_m[:, :, None] - xy_m[:, None], axis=-1)
+        if (unplaced := np.isnan(apart)).any():
+            # Without coordinates, one room is one spot and another room is as far as any.
+            farthest = np.fmax.reduce(apart, axis=(1, 2), keepdims=True, initial=1.0)
+            apart = np.where(unplaced, farthest * (room[:, :, None] != room[:, None]), apart)
+        signal = normalised(self.search.fingerprints.between(candidates), axis=(1, 2))
+        return SIGNAL_SHARE * signal + (1 - SIGNAL_SHARE) * normalised(apart, axis=(1, 2))

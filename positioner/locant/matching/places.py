@@ -1,0 +1,54 @@
+"""Where the reference points are, and the fix that some weighted points give."""
+
+from dataclasses import dataclass
+from itertools import repeat
+
+import numpy as np
+
+from locant.matching.fix import Fix
+from locant.matching.readings import Indices
+from locant.survey.scans import Floats, Texts
+
+
+@dataclass(frozen=True, slots=True)
+class Places:
+    """A level is one floor of one building. A label that the survey lacks is None."""
+
+    xy_m: Floats  # (points, 2); NaN where a point has only a room.
+    level: Indices  # Each point's, into `floors` and `buildings`.
+    room: Indices  # Each point's, into `rooms`.
+    floors: Texts
+    buildings: Texts
+    rooms: Texts
+
+    def __len__(self) -> int:
+        return len(self.xy_m)
+
+    def estimate(self, points: Indices, weights: Floats) -> list[Fix]:
+        """The weighted mean (Eq. 7) of each row's points, with level and room by weighted vote."""
+        xy_m = self.xy_m.take(points, axis=0)
+        placed = np.where(np.isnan(xy_m[..., 0]), 0, weights)
+        total = placed.sum(axis=1)
+        # Where points without coordinates outweigh the others, the others are no answer.
+        total[2 * total < weights.sum(axis=1)] = np.nan
+        mean_m = np.einsum("sk,skd->sd", placed, np.nan_to_num(xy_m)) / total[:, None]
+        levels = self.level[points]
+        level = vote(levels, weights)
+        room = vote(self.room[points], weights * (levels == level[:, None]))
+        return self.fixes(mean_m, level, room)
+
+    def fixes(self, xy_m: Floats, level: Indices, room: Indices) -> list[Fix]:
+        missing = np.isnan(xy_m)
+        x_m, y_m = (np.where(missing, None, xy_m) if missing.any() else xy_m).T.tolist()  # type: ignore[call-overload]
+        labels = self.floors[level].tolist(), self.buildings[level].tolist()
+        nothing = repeat(None)
+        rows = zip(repeat("located"), x_m, y_m, *labels, self.rooms[room].tolist(), *[nothing] * 3)
+        return list(map(tuple.__new__, repeat(Fix), rows))  # Thrice as fast as Fix(...).
+
+
+def vote(labels: Indices, weights: Floats) -> Indices:
+    """The label with the most weight in each row; of equals, the first."""
+    if (labels == labels[:, :1]).all():
+        return labels[:, 0]
+    support = np.einsum("sij,sj->si", labels[:, :, None] == labels[:, None, :], weights)
+    return np.asarray(labels[np.arange(len(labels)), support.argmax(axis=1)])

@@ -1,0 +1,17 @@
+"""TD: the nearest point by the sum of three normalised distances (Eq. 13)."""
+
+from locant.matching.fingerprints import normalised
+from locant.matching.neighbours import NeighbourMethod
+from locant.matching.readings import Indices
+from locant.matching.search import smallest
+from locant.survey.scans import Floats
+
+_CANDIDATES = 12  # The best by the sum need not be the best by any one distance.
+
+
+class Td(NeighbourMethod):
+    def neighbours(self, columns: Indices, dbm: Floats) -> tuple[Indices, Floats]:
+        points, distances = self.search.distances(columns, dbm, _CANDIDATES)
+        total = normalised(distances).sum(axis=0)
+        best = smallest(total, 1)
+        return points[best], total[best]
