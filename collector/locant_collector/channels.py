@@ -1,0 +1,33 @@
+"""Wi-Fi channel numbers and their frequencies."""
+
+from locant_common.errors import LocantError
+
+FIRST_6_GHZ_MHZ = 5935
+
+
+def channel_mhz(number: int) -> int:
+    """The centre of a 2.4 or 5 GHz channel. 6 GHz reuses their numbers, so it goes by MHz."""
+    if number == 14:
+        return 2484
+    return (2407 if number < 14 else 5000) + 5 * number
+
+
+def is_wifi(mhz: int) -> bool:
+    """Whether a frequency is in the 2.4, 5 or 6 GHz band."""
+    return 2412 <= mhz <= 2484 or 5160 <= mhz <= 7115
+
+
+def is_usual(mhz: int) -> bool:
+    """Whether access points favour a channel: at 6 GHz, one in four is preferred for scanning."""
+    return mhz < FIRST_6_GHZ_MHZ or (mhz - 5975) % 80 == 0
+
+
+def chosen_mhz(channel: int) -> int:
+    """The frequency that a user means by a channel number or by MHz."""
+    mhz = channel_mhz(channel) if channel <= 177 else channel
+    if not is_wifi(mhz):
+        raise LocantError(
+            f"{channel} is not a Wi-Fi channel. Give a 2.4 or 5 GHz channel number, "
+            "such as 6 or 36, or a frequency in MHz, such as 5975."
+        )
+    return mhz

@@ -1,0 +1,170 @@
+"""Where windows go: to a broker, or to standard output."""
+
+import itertools
+import logging
+import secrets
+import sys
+import time
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+
+from locant_collector.outbox import Outbox, Receipt
+from locant_collector.status import Health, Namesakes, Status
+from locant_common import __version__
+from locant_common.broker import Broker
+from locant_common.errors import LocantError
+from locant_common.link import Link, Message
+from locant_common.messages import Listen, MessageError, Window, decode, encode
+from locant_common.readings import Mode
+from locant_common.topics import Topics
+
+log = logging.getLogger(__name__)
+
+STATUS_EVERY_S = 3.0
+CONNECT_S = 10.0
+GREETING_S = 2.0  # For our own status to come back. A broker may not let us read it.
+
+
+class Outlet(ABC):
+    """Numbers the windows and passes them on. Its owner calls poll() instead of sleeping."""
+
+    def __init__(self) -> None:
+        self.boot = secrets.token_hex(4)
+        self.health = Health()
+        self.on_listen: Callable[[Listen], None] = lambda _: None
+        self._seq = itertools.count()
+
+    def send(self, window: Window) -> None:
+        window.boot, window.seq = self.boot, next(self._seq)
+        self._deliver(window)
+
+    @property
+    def pending(self) -> int:
+        """How many windows have not yet arrived."""
+        return 0
+
+    def connect(self) -> None:  # noqa: B027
+        """Wait until windows can go and the positioner's wishes are in, or raise LocantError."""
+
+    def poll(self, timeout_s: float) -> None:
+        time.sleep(timeout_s)
+
+    def close(self) -> None:  # noqa: B027
+        """Say goodbye."""
+
+    @abstractmethod
+    def _deliver(self, window: Window) -> None: ...
+
+
+class Printer(Outlet):
+    """JSON lines."""
+
+    def _deliver(self, window: Window) -> None:
+        sys.stdout.buffer.write(encode(window) + b"\n")
+        sys.stdout.buffer.flush()
+
+
+class Publisher(Outlet):
+    """Windows and status over MQTT. A replay keeps its order, and fails rather than lose one."""
+
+    def __init__(
+        self, broker: Broker, topics: Topics, name: str, mode: Mode, *, replay: bool = False
+    ) -> None:
+        super().__init__()
+        self._topics, self._name, self._mode, self._replay = topics, name, mode, replay
+        self._status_topic = topics.collector_status(name)
+        self._outbox = Outbox(keep_order=replay)
+        self._started_s = time.monotonic()
+        self._namesakes = Namesakes(name, self.boot, self._started_s)
+        self._status_due_s = 0.0
+        self._reported = self._started_s, Health()
+        self._greeted = False
+        will = Status(state="offline", mode=mode, boot=self.boot, version=__version__)
+        self._link = Link(
+            broker,
+            f"locant-{name}-{self.boot}",  # With one id, namesakes would throw each other off.
+            subscriptions=[topics.listen, self._status_topic],
+            will=Message(self._status_topic, encode(will), retained=True),
+            on_connect=self._resume,
+        )
+
+    @property
+    def pending(self) -> int:
+        return len(self._outbox)
+
+    def connect(self) -> None:
+        deadline_s = time.monotonic() + CONNECT_S
+        while not self._link.connected:  # Link.connect() would discard the retained messages.
+            self.poll(0.05)
+            if self._link.problem or time.monotonic() > deadline_s:
+                raise LocantError(
+                    f"Cannot use the broker at {self._link.broker}: "
+                    f"{self._link.problem or 'no answer'}. Start it, or correct --broker, "
+                    "--username and --password-file."
+                )
+        deadline_s = time.monotonic() + GREETING_S
+        while not self._greeted and time.monotonic() < deadline_s:
+            self.poll(0.05)
+
+    def poll(self, timeout_s: float) -> None:
+        for message in self._link.poll(timeout_s):
+            try:
+                self._receive(message)
+            except MessageError as error:
+                if message.topic == self._topics.listen:
+                    log.warning("Ignoring a bad message on %s: %s", message.topic, error)
+        self._flush()
+
+    def close(self) -> None:
+        self._link.close()
+
+    def _deliver(self, window: Window) -> None:
+        self._outbox.put(window, time.monotonic())
+        self._flush()
+
+    def _resume(self) -> None:
+        self._outbox.reconnected(time.monotonic())
+        self._status_due_s = 0.0
+
+    def _receive(self, message: Message) -> None:
+        if message.topic == self._topics.listen:
+            self.on_listen(decode(message.payload or b"{}", Listen))
+        elif message.topic == self._status_topic and not message.retained:
+            status = decode(message.payload, Status)
+            if status.boot == self.boot and status.state != "offline":
+                self._greeted = True  # Retained messages come before this echo.
+            elif self._namesakes.hear(status, time.monotonic()):
+                self._status_due_s = 0.0
+
+    def _flush(self) -> None:
+        now_s = time.monotonic()
+        changed = self.health.problem != self._reported[1].problem
+        if self._link.ready and (changed or now_s >= self._status_due_s):
+            self._report(now_s)
+        if self._namesakes.must_yield(now_s):
+            if self._replay:
+                raise LocantError(self._namesakes.problem(now_s))
+            self._outbox.clear()
+        while self._link.ready and self._outbox.send_next(self._publish, time.monotonic()):
+            pass
+
+    def _publish(self, payload: bytes) -> Receipt:
+        info = self._link.publish(self._topics.window(self._name), payload, qos=1)
+        return lambda: info is not None and not info.rc and info.is_published()
+
+    def _report(self, now_s: float) -> None:
+        health, (then_s, before) = self.health, self._reported
+        status = Status(
+            state="deaf" if health.problem else "online",
+            mode=self._mode,
+            boot=self.boot,
+            version=__version__,
+            radio=health.radio,
+            frames_per_s=round((health.frames - before.frames) / max(now_s - then_s, 0.1), 1),
+            dropped_frames=health.dropped_frames,
+            dropped_windows=self._outbox.dropped,
+            problem=health.problem or self._namesakes.problem(now_s),
+            uptime_s=round(now_s - self._started_s, 3),
+        )
+        self._link.publish(self._status_topic, encode(status), retain=True)
+        self._reported, self._status_due_s = (now_s, health), now_s + STATUS_EVERY_S

@@ -1,0 +1,58 @@
+"""How a collector is, and whether another one goes by its name."""
+
+import logging
+from typing import NamedTuple
+
+from locant_common.messages import CollectorStatus, Seconds
+
+log = logging.getLogger(__name__)
+
+DEAF_AFTER_S = 10.0  # A hundred beacons, and longer than a sweep of the usual channels.
+NAMESAKE_GONE_S = 10.0  # Three missed reports.
+SAME_AGE_S = 0.5  # More than a report takes to arrive.
+
+
+class Status(CollectorStatus, kw_only=True):
+    uptime_s: Seconds | None = None
+
+
+class Health(NamedTuple):
+    """The radio's side of the status. A problem means deaf."""
+
+    radio: str | None = None
+    frames: int = 0
+    dropped_frames: int = 0
+    problem: str | None = None
+
+
+class Namesakes:
+    """Watches our own status topic. Of two collectors with one name, the later one holds back."""
+
+    def __init__(self, name: str, boot: str, started_s: float) -> None:
+        self._name, self._boot, self._started_s = name, boot, started_s
+        self._clash_until_s = self._yield_until_s = float("-inf")
+
+    def hear(self, status: Status, now_s: float) -> bool:
+        """Take a live status that is not our latest, and say whether ours must go out at once."""
+        if status.state == "offline":  # A will, which has just overwritten our retained status.
+            return True
+        news = self.problem(now_s) is None
+        self._clash_until_s = now_s + NAMESAKE_GONE_S
+        if status.uptime_s is not None:
+            lead_s = self._started_s - (now_s - status.uptime_s)
+            if lead_s > 0 if abs(lead_s) > SAME_AGE_S else (status.boot or "") < self._boot:
+                self._yield_until_s = self._clash_until_s
+        if news:
+            log.error("%s", self.problem(now_s))
+        return news
+
+    def must_yield(self, now_s: float) -> bool:
+        return now_s < self._yield_until_s
+
+    def problem(self, now_s: float) -> str | None:
+        if now_s >= self._clash_until_s:
+            return None
+        return (
+            f"Name clash: two collectors are called {self._name!r}, and the one that started "
+            "later sends no windows. Give each its own --name."
+        )

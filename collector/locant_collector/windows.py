@@ -1,0 +1,174 @@
+"""Frames in, windows out. No I/O and no clock: the caller says when a window ends."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Collection, Iterable
+from itertools import islice
+
+from locant_collector.radiotap import BEACON, PROBE, BadFrame, Frame, parse
+from locant_common.messages import Listen, Window, timestamp
+from locant_common.readings import SILENT_DBM, Mode, parse_mac
+
+# Busy offices have a few hundred. Past this, a flood of made-up addresses is dropped.
+MAX_STRANGERS = 1024
+MAX_LISTED = 2048  # Surveyed access points or enrolled devices.
+# A source left out of a window is silent too, so a long list of them would only cost bytes.
+MAX_UNHEARD = 256
+MAX_CHANNELS = 512
+LATELY_S = 30.0
+
+
+class Windower(ABC):
+    """Sums the readings of each source until the window is closed."""
+
+    mode: Mode
+
+    def __init__(self) -> None:
+        self.frames = 0  # From anyone: the sign that the radio hears.
+        self.dropped_frames = 0
+        self.beacon_mhz: set[int] = set()  # Where the last closed window heard access points.
+        self._heard_before_mhz: set[int] = set()
+        self._sums: dict[bytes, list[int]] = {}  # Total dBm, frames, MHz.
+        self._heard_mhz: set[int] = set()
+        self._beacon_mhz: set[int] = set()
+
+    def read(self, data: bytes) -> None:
+        """Take a frame as captured."""
+        try:
+            frame = parse(data)
+        except BadFrame:
+            self.dropped_frames += 1
+            return
+        if frame is not None:
+            self.add(frame)
+
+    def add(self, frame: Frame) -> None:
+        sender, dbm, mhz, kind = frame
+        self.frames += 1
+        self._heard_mhz.add(mhz)
+        if kind == BEACON:
+            self._beacon_mhz.add(mhz)
+        if not self._wants(sender, kind):
+            return
+        sums = self._sums.get(sender)
+        if sums is None:
+            sums = self._sums[sender] = [0, 0, 0]
+        sums[0] += dbm
+        sums[1] += 1
+        if kind != PROBE:
+            sums[2] = mhz
+
+    def discard(self) -> None:
+        """Forget the open window, which a fault has cut short."""
+        self._sums, self._heard_mhz, self._beacon_mhz = {}, set(), set()
+
+    def close(
+        self, now_s: float, unix_s: float, duration_s: float, tuned_mhz: Collection[int] | None
+    ) -> Window | None:
+        """End the window. Without any frame there is none: that may be deafness, not silence.
+
+        `tuned_mhz` is where the radio listened. If that is not known, only frames can prove it.
+        """
+        sums, heard_mhz, self.beacon_mhz = self._sums, self._heard_mhz, self._beacon_mhz - {0}
+        self.discard()
+        if not heard_mhz:
+            return None
+        if tuned_mhz is None and heard_mhz != {0}:
+            tuned_mhz = heard_mhz - {0}
+        window = Window(
+            mode=self.mode,
+            time=timestamp(unix_s),
+            duration_s=round(duration_s, 3),
+            frequencies_mhz=None if tuned_mhz is None else sorted(tuned_mhz)[:MAX_CHANNELS],
+            rss_dbm={mac.hex(":"): round(total / n, 2) for mac, (total, n, _) in sums.items()},
+            frames={mac.hex(":"): n for mac, (_, n, _) in sums.items()},
+            source_mhz={mac.hex(":"): mhz for mac, (_, _, mhz) in sums.items() if mhz},
+        )
+        self._complete(window, now_s)
+        return window
+
+    def proven(self, tuned_mhz: Collection[int]) -> set[int]:
+        """Of a hopping radio's channels in the open window, those where it surely still heard.
+
+        A radio that dies in mid-round leaves the other channels empty. So a channel that has just
+        fallen silent counts only from the next window on, which a dead radio never sends.
+        """
+        doubtful_mhz = self._heard_before_mhz - self._heard_mhz
+        self._heard_before_mhz = set(self._heard_mhz)
+        return set(tuned_mhz) - doubtful_mhz
+
+    @abstractmethod
+    def follow(self, listen: Listen) -> None:
+        """Take the positioner's wishes."""
+
+    @abstractmethod
+    def _wants(self, sender: bytes, kind: int) -> bool: ...
+
+    @abstractmethod
+    def _complete(self, window: Window, now_s: float) -> None: ...
+
+
+class MobileWindower(Windower):
+    """Keeps access points, and names those that it misses."""
+
+    mode = "mobile"
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._surveyed: dict[bytes, str] = {}
+        self._survey_mhz: set[int] = set()
+        self._lately: dict[str, tuple[float, int]] = {}  # When and where, the newest first.
+
+    def follow(self, listen: Listen) -> None:
+        self._surveyed = _addresses(listen.sources)
+        self._survey_mhz = set(listen.frequencies_mhz)
+
+    def _wants(self, sender: bytes, kind: int) -> bool:
+        if kind != BEACON:
+            return False
+        if len(self._sums) < MAX_STRANGERS or sender in self._sums or sender in self._surveyed:
+            return True
+        self.dropped_frames += 1
+        return False
+
+    def _complete(self, window: Window, now_s: float) -> None:
+        assert window.frames is not None
+        assert window.source_mhz is not None
+        listened_mhz = {0, *(window.frequencies_mhz or ())}
+        lately = {mac: (now_s, window.source_mhz.get(mac, 0)) for mac in window.rss_dbm}
+        unheard: dict[str, float | None] = {}
+        for mac, (heard_s, mhz) in self._lately.items():
+            if mac not in lately and 0 <= now_s - heard_s <= LATELY_S:
+                lately[mac] = heard_s, mhz
+                unheard[mac] = SILENT_DBM if mhz in listened_mhz else None
+        self._lately = dict(islice(lately.items(), MAX_STRANGERS))
+        # We know no channel for these, so they are silent only if we were on all of the survey's.
+        if self._survey_mhz <= listened_mhz:
+            unheard |= {mac: SILENT_DBM for mac in self._surveyed.values() if mac not in lately}
+        for mac, dbm in islice(unheard.items(), MAX_UNHEARD):
+            window.rss_dbm[mac], window.frames[mac] = dbm, 0
+
+
+class FixedWindower(Windower):
+    """Keeps enrolled devices. Nobody else's address is stored, even for a moment."""
+
+    mode = "fixed"
+
+    def __init__(self, macs: Collection[str]) -> None:
+        super().__init__()
+        self._configured = macs
+        self.enrolled = _addresses(macs)
+
+    def follow(self, listen: Listen) -> None:
+        self.enrolled = _addresses([*self._configured, *listen.macs])
+        self._sums = {mac: sums for mac, sums in self._sums.items() if mac in self.enrolled}
+
+    def _wants(self, sender: bytes, kind: int) -> bool:
+        return sender in self.enrolled
+
+    def _complete(self, window: Window, now_s: float) -> None:
+        """A device that sent nothing is left out: a phone at rest is quiet for minutes."""
+
+
+def _addresses(names: Iterable[str]) -> dict[bytes, str]:
+    macs = islice(filter(None, map(parse_mac, names)), MAX_LISTED)
+    return {bytes.fromhex(mac.replace(":", "")): mac for mac in macs}
