@@ -1,0 +1,1 @@
+"""The installer, the units and the collector on a real kernel, in an emulated guest."""
