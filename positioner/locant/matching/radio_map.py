@@ -42,7 +42,7 @@ class RadioMap:
         labels = survey.labels
         levels, scan_level = _numbered(zip(labels.building, labels.floor, strict=True))
         rooms, scan_room = _numbered(labels.room)
-        xy_m = np.where(np.isfinite(labels.xy_m).all(axis=1)[:, None], labels.xy_m, np.nan)
+        xy_m = np.where(np.isfinite(labels.x_m + labels.y_m)[:, None], labels.xy_m, np.nan)
         first, point = _points(xy_m, scan_level)
         room = scan_room[first]
         named = labels.room != ""
