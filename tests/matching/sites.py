@@ -8,7 +8,8 @@ from locant.survey.scans import Scans
 from locant.tables.reading import read_table
 from tests.support import shared
 
-PUBLISHED = ("dbscan-td", "td", "nn", "knn", "wknn")
+SITES = "hcxy-all hcxy cetc331 dsi1 lib1 tut1 tut3 tut5 uji tetam mall-b1".split()  # noqa: SIM905
+PUBLISHED = ("dbscan-td", "td", "nn", "knn", "wknn", "mwknn", "rank", "svm", "gpr")
 KITCHEN = {"pi-a": -45.0, "pi-b": -70.0, "pi-c": -80.0}
 OFFICE = {"pi-a": -78.0, "pi-b": -48.0, "pi-c": -66.0}
 BEDROOM = {"pi-a": -72.0, "pi-b": -69.0, "pi-c": -50.0}

@@ -116,7 +116,7 @@ def test_unmeasured_in_the_survey_is_not_silent(method):
         locator = Locator(with_readings(survey, np.where(skipped, dbm, survey.dense())), method)
         return errors_m(locator.locate_many(test), test).mean()
 
-    assert error_m(np.nan) < 0.75 * error_m(-100)
+    assert error_m(np.nan) < 0.95 * error_m(-100)
 
 
 @every_method

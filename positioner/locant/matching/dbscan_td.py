@@ -4,7 +4,7 @@ import numpy as np
 
 from locant.matching.dbscan import count_clusters, dbscan
 from locant.matching.fingerprints import normalised
-from locant.matching.neighbours import NeighbourMethod
+from locant.matching.neighbours import ClusteredMethod
 from locant.matching.readings import Indices
 from locant.matching.search import smallest
 from locant.survey.scans import Floats
@@ -15,7 +15,7 @@ EPS = 3.1
 MIN_POINTS = 3  # Also the number of points that WKNN averages.
 
 
-class DbscanTd(NeighbourMethod):
+class DbscanTd(ClusteredMethod):
     def neighbours(self, columns: Indices, dbm: Floats) -> tuple[Indices, Floats]:
         points, distances = self.search.distances(columns, dbm, CANDIDATES)
         distances = normalised(distances)

@@ -7,6 +7,10 @@ HOMES = {
     "nn": ("knn", "Nn"),
     "knn": ("knn", "Knn"),
     "wknn": ("knn", "Wknn"),
+    "mwknn": ("mwknn", "Mwknn"),
+    "rank": ("rank", "Rank"),
+    "svm": ("svm", "Svm"),
+    "gpr": ("gpr", "Gpr"),
 }
 METHODS = tuple(HOMES)
 DEFAULT_METHOD = "dbscan-td"

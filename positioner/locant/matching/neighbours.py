@@ -5,6 +5,7 @@ from abc import ABC, abstractmethod
 import numpy as np
 
 from locant.matching.method import Matches
+from locant.matching.places import Places
 from locant.matching.radio_map import RadioMap
 from locant.matching.readings import Indices, Readings
 from locant.matching.search import ClusterSearch
@@ -14,9 +15,7 @@ from locant.survey.scans import Floats
 class NeighbourMethod(ABC):
     """Picks a few reference points for a scan, and averages them by their distances."""
 
-    def __init__(self, radio_map: RadioMap, full_search: bool) -> None:
-        self.places = radio_map.places
-        self.search = ClusterSearch(radio_map, full_search)
+    places: Places
 
     @abstractmethod
     def neighbours(self, columns: Indices, dbm: Floats) -> tuple[Indices, Floats]:
@@ -34,3 +33,11 @@ class NeighbourMethod(ABC):
         points, distances = self.all_neighbours(readings)
         weights = self.weights(distances)
         return Matches(self.places.estimate(points, weights), points, weights)
+
+
+class ClusteredMethod(NeighbourMethod):
+    """Finds its points by the three distances, through the clusters."""
+
+    def __init__(self, radio_map: RadioMap, full_search: bool) -> None:
+        self.places = radio_map.places
+        self.search = ClusterSearch(radio_map, full_search)

@@ -1,7 +1,7 @@
 """TD: the nearest point by the sum of three normalised distances (Eq. 13)."""
 
 from locant.matching.fingerprints import normalised
-from locant.matching.neighbours import NeighbourMethod
+from locant.matching.neighbours import ClusteredMethod
 from locant.matching.readings import Indices
 from locant.matching.search import smallest
 from locant.survey.scans import Floats
@@ -9,7 +9,7 @@ from locant.survey.scans import Floats
 _CANDIDATES = 12  # The best by the sum need not be the best by any one distance.
 
 
-class Td(NeighbourMethod):
+class Td(ClusteredMethod):
     def neighbours(self, columns: Indices, dbm: Floats) -> tuple[Indices, Floats]:
         points, distances = self.search.distances(columns, dbm, _CANDIDATES)
         total = normalised(distances).sum(axis=0)

@@ -1,0 +1,67 @@
+"""The published methods on the public sites, and `wknn`'s batch speed beside scikit-learn's."""
+
+import time
+
+from scipy.stats import gmean
+from sklearn.neighbors import KNeighborsRegressor
+
+from locant.matching.locator import Locator
+from tests.matching import plain
+from tests.matching.sites import PUBLISHED, SITES, errors_m, public
+
+
+def row(*cells):
+    print("|", " | ".join(cells), "|", flush=True)
+
+
+def header(*cells):
+    print()
+    row(*cells)
+    row("---", *["--:"] * (len(cells) - 1))
+
+
+def quickest_s(jobs, repeats=15):
+    """Each job's least CPU time, taking turns so that all meet the same load."""
+    times = [[] for _ in jobs]
+    for _ in range(repeats):
+        for job, taken in zip(jobs, times, strict=True):
+            started = time.process_time()
+            job()
+            taken.append(time.process_time() - started)
+    return [min(taken) for taken in times]
+
+
+def batch_us(site):
+    survey, test = public(site), public(site, "test")
+    peer = KNeighborsRegressor(3, weights="distance", algorithm="brute")
+    peer.fit(*plain.fingerprints(survey)[:2])
+    locator, dense = Locator(survey, "wknn"), test.dense()
+    jobs = [lambda: peer.predict(dense), lambda: locator.locate_many(test)]
+    return [1e6 * taken / len(test) for taken in quickest_s(jobs)]
+
+
+def speed():
+    header("Site", "scikit-learn, µs a fix", "`wknn`, µs a fix", "Times as fast")
+    ratios = []
+    for site in SITES:
+        peer_us, our_us = batch_us(site)
+        ratios.append(peer_us / our_us)
+        row(site, f"{peer_us:.1f}", f"{our_us:.1f}", f"{ratios[-1]:.2f}")
+    row("Geometric mean", "", "", f"{gmean(ratios):.2f}")
+
+
+def accuracy():
+    header("Site", *(f"`{method}`" for method in PUBLISHED))
+    for site in SITES:
+        test = public(site, "test")
+        fixes = (Locator(public(site), method).locate_many(test) for method in PUBLISHED)
+        row(site, *(f"{errors_m(each, test).mean():.2f}" for each in fixes))
+
+
+def main():
+    accuracy()
+    speed()
+
+
+if __name__ == "__main__":
+    main()
