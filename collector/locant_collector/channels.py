@@ -1,5 +1,7 @@
 """Wi-Fi channel numbers and their frequencies."""
 
+from collections.abc import Sequence
+
 from locant_common.errors import LocantError
 
 FIRST_6_GHZ_MHZ = 5935
@@ -17,9 +19,10 @@ def is_wifi(mhz: int) -> bool:
     return 2412 <= mhz <= 2484 or 5160 <= mhz <= 7115
 
 
-def is_usual(mhz: int) -> bool:
-    """Whether access points favour a channel: at 6 GHz, one in four is preferred for scanning."""
-    return mhz < FIRST_6_GHZ_MHZ or (mhz - 5975) % 80 == 0
+def usual_channels(channels_mhz: Sequence[int]) -> list[int]:
+    """Those that access points favour: at 6 GHz, the one in four that is preferred for scanning."""
+    usual_mhz = [mhz for mhz in channels_mhz if mhz < FIRST_6_GHZ_MHZ or (mhz - 5975) % 80 == 0]
+    return usual_mhz or list(channels_mhz)
 
 
 def chosen_mhz(channel: int) -> int:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -67,6 +68,25 @@ def main() -> None:
 
 
 @main.command()
+@_settings
+def run(**values: Any) -> None:
+    """Listen on an adapter and send windows until stopped.
+
+    Without --broker, they are printed as JSON lines.
+    """
+    from contextlib import closing
+
+    from locant_collector.settings import settings_from
+
+    settings = settings_from(**values)
+    _need_linux()
+    from locant_collector.daemon import Daemon
+
+    with closing(_outlet(settings, replay=False)) as outlet:
+        Daemon(settings, _windower(settings), outlet).run()
+
+
+@main.command()
 @click.argument("capture", metavar="FILE|-")
 @click.option(
     "--speed",
@@ -104,27 +124,60 @@ def replay(capture: str, speed: float | None, **values: Any) -> None:
 @_take_uplink
 @click.option("--seconds", default=10.0, show_default=True, help="How long to use an adapter.")
 @click.option("--csv", "as_csv", is_flag=True, help="Print mac,frames,mean_dbm,is_ap.")
-def listen(capture: str | None, seconds: float, as_csv: bool, **radio: Any) -> None:
+def listen(capture: str | None, as_csv: bool, **adapter: Any) -> None:
     """Show who is heard, in a capture or on the air. Nothing is sent."""
-    import logging
+    import signal
 
-    from locant_collector.capture import read_capture
     from locant_collector.census import Census
+    from locant_collector.radiotap import DROP_CAUSES
 
     census = Census()
+    lines = census.csv if as_csv else census.table
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         if capture:
+            from locant_collector.capture import read_capture
+
             for _, data in read_capture(capture):
                 census.read(data)
-    except (LocantError, KeyboardInterrupt):
-        if census:
-            click.echo("\n".join(census.csv() if as_csv else census.table()))
+        else:
+            _need_linux()
+            from locant_collector.sampling import sample_adapter
+
+            sample_adapter(census.read, **adapter)
+    except KeyboardInterrupt:
+        pass
+    except LocantError:
+        if census:  # What came before the fault still holds.
+            click.echo("\n".join(lines()))
         raise
-    click.echo("\n".join(census.csv() if as_csv else census.table()))
+    click.echo("\n".join(lines()))
     if census.dropped_frames:
-        logging.getLogger(__name__).warning(
-            "Dropped %d frames: malformed, or with an impossible signal", census.dropped_frames
-        )
+        click.echo(f"Dropped {census.dropped_frames} {DROP_CAUSES}", err=True)
+
+
+@main.command()
+@_settings
+def doctor(**values: Any) -> None:
+    """Say why this node does not work, and what to do."""
+    from locant_collector.settings import settings_from
+
+    settings = settings_from(**values)
+    _need_linux()
+    from locant_collector.doctor import examine
+
+    failed = []
+    for verdict, check, text in examine(settings):
+        click.echo(f"{verdict:4}  {check}: {text}")
+        if verdict == "FAIL":
+            failed.append(check)
+    if failed:
+        raise LocantError(f"This node needs attention: {', '.join(failed)}.")
+
+
+def _need_linux() -> None:
+    if sys.platform != "linux":
+        raise LocantError("Only Linux can drive an adapter. Here, use `replay` on a capture.")
 
 
 def _outlet(settings: Settings, *, replay: bool) -> Outlet:

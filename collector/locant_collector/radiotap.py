@@ -31,6 +31,9 @@ _CONTROL_WITH_TRANSMITTER = (2, 3, 4, 5, 8, 9, 10, 11)
 _DS_PARAMETERS, _HT_OPERATION = 3, 61
 
 
+DROP_CAUSES = "frames: malformed, with an impossible signal, or past the limit of sources"
+
+
 class BadFrame(Exception):
     """A malformed header, or a signal that no receiver can have measured."""
 

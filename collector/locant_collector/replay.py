@@ -7,6 +7,7 @@ from collections.abc import Collection
 from locant_collector.capture import CaptureError, read_capture
 from locant_collector.outbox import IN_FLIGHT
 from locant_collector.outlets import Outlet
+from locant_collector.radiotap import DROP_CAUSES
 from locant_collector.status import DEAF_AFTER_S, Health
 from locant_collector.windows import Windower
 from locant_common.errors import LocantError
@@ -69,10 +70,7 @@ class Replay:
         self._close(self._latest_us)
         self._await_broker(0)
         if self._windower.dropped_frames:
-            log.warning(
-                "Dropped %d frames: malformed, with an impossible signal, or from too many sources",
-                self._windower.dropped_frames,
-            )
+            log.warning("Dropped %d %s", self._windower.dropped_frames, DROP_CAUSES)
 
     def _advance(self, time_us: int) -> int:
         """Send the open window, and return the start of the one that `time_us` is in."""

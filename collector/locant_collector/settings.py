@@ -30,10 +30,19 @@ class Settings:
 
 
 def settings_from(
-    site: str, name: str | None, mac: tuple[str, ...], channel: tuple[int, ...], **others: Any
+    *,
+    site: str,
+    name: str | None,
+    mode: Mode,
+    source: SourceKind,
+    mac: tuple[str, ...],
+    channel: tuple[int, ...],
+    **others: Any,
 ) -> Settings:
     """Build Settings from the command line's values."""
     settings = Settings(
+        mode=mode,
+        source="monitor" if mode == "fixed" else source,
         topics=Topics(site),
         name=check_level(socket.gethostname() if name is None else name, "collector"),
         macs=tuple(_mac(text) for text in mac),
@@ -43,7 +52,7 @@ def settings_from(
     shortest_s, longest_s = WINDOW_RANGE_S
     if not shortest_s <= settings.window_s <= longest_s:
         raise LocantError(f"--window must be from {shortest_s:g} to {longest_s:g} seconds.")
-    if settings.mode == "fixed" and settings.source == "scan":
+    if settings.mode == "fixed" and source == "scan":
         raise LocantError(
             "Fixed mode cannot use the scan source: a scan lists access points, and never hears "
             "phones or tags. Use --source monitor, with an adapter that has monitor mode."

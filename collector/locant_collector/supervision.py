@@ -1,0 +1,112 @@
+"""Keeping a source alive: noticing that it failed or hears nothing, and opening it anew."""
+
+import logging
+from collections.abc import Callable
+from contextlib import AbstractContextManager, ExitStack
+from typing import Protocol
+
+from locant_collector.status import DEAF_AFTER_S
+from locant_collector.windows import Windower
+from locant_common.errors import LocantError
+from locant_common.messages import Window
+
+log = logging.getLogger(__name__)
+
+RETRY_S = (0.5, 8.0)  # The first and the longest wait after a failure.
+RESET_S = (30.0, 300.0)  # Likewise, of silence, before the adapter is reset.
+STALL_S = 5.0  # After a longer pause of the process, the frames that wait are too old to use.
+_IDLE_S = 0.1
+_SILENCE = (
+    "The radio is up, but hears no frame with a signal strength. If access points are in range, "
+    "check its antenna and power, and run `locant-collector doctor`."
+)
+
+
+class Source(Protocol):
+    """A monitor or a scanner, at work on a Windower."""
+
+    wait_s: float  # How long until it wants the next step.
+
+    def step(self) -> Window | None:
+        """Do what is due, without waiting, and return a window if one has ended."""
+
+
+class Keeper:
+    """Runs a source for ever. Inside the source's context, its faults become LocantError."""
+
+    def __init__(
+        self,
+        open_source: Callable[[], AbstractContextManager[Source]],
+        windower: Windower,
+        window_s: float,
+        clock_s: Callable[[], float],
+    ) -> None:
+        self.problem: str | None = None  # It lasts until a frame is heard again.
+        self._open_source, self._windower, self._clock_s = open_source, windower, clock_s
+        self._window_s = window_s
+        self._held = ExitStack()
+        self._source: Source | None = None
+        self._retry_s, self._reset_s = RETRY_S[0], RESET_S[0]
+        self._retry_at_s = self._heard_s = self._stepped_s = clock_s()
+        self._frames = windower.frames
+
+    @property
+    def wait_s(self) -> float:
+        return self._source.wait_s if self._source else _IDLE_S
+
+    def open(self) -> None:
+        """Open the source now, or raise LocantError."""
+        self._source = self._held.enter_context(self._open_source())
+        self._heard_s = self._stepped_s = self._clock_s()
+
+    def close(self) -> None:
+        self._source = None
+        self._windower.discard()
+        self._held.close()
+
+    def step(self) -> Window | None:
+        try:
+            return self._work()
+        except LocantError as error:
+            self.close()
+            self._report(str(error))
+            self._retry_at_s = self._clock_s() + self._retry_s
+            self._retry_s = min(2 * self._retry_s, RETRY_S[1])
+            return None
+
+    def _work(self) -> Window | None:
+        if self._source is None:
+            if self._clock_s() >= self._retry_at_s:
+                self.open()
+            return None
+        with self._held:  # A fault closes the source, which explains it.
+            window = self._source.step()
+            self._held = self._held.pop_all()
+        now_s = self._clock_s()
+        paused_s, self._stepped_s = now_s - self._stepped_s, now_s
+        if paused_s > STALL_S:
+            self.close()
+            return None
+        self._listen(now_s)
+        if window is not None:
+            self._retry_s = RETRY_S[0]
+        return window
+
+    def _listen(self, now_s: float) -> None:
+        quiet_s = now_s - self._heard_s - self._window_s
+        if self._windower.frames != self._frames:
+            self._frames, self._heard_s, self._reset_s = self._windower.frames, now_s, RESET_S[0]
+            self._report(None)
+        elif quiet_s > self._reset_s:
+            self._reset_s = min(2 * self._reset_s, RESET_S[1])
+            self.close()
+        elif quiet_s > DEAF_AFTER_S:
+            self._report(_SILENCE)
+
+    def _report(self, problem: str | None) -> None:
+        if problem != self.problem:
+            if problem:
+                log.warning("Deaf: %s", problem)
+            else:
+                log.info("Hearing again")
+        self.problem = problem
