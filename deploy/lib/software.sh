@@ -1,0 +1,89 @@
+# Debian's packages, the virtual environment and the unit files.
+
+# All that a node without a positioner needs. pyproject.toml has the versions.
+COLLECTOR_NEEDS='click|msgspec|paho-mqtt|pyroute2|scapy'
+
+software_changed=
+
+# Whether this machine has the role, or is getting it.
+has() {
+    wants "$1" || [[ -e $UNITS/locant-$1.service ]]
+}
+
+install_packages() {
+    local package needed=() missing=()
+    if has broker; then needed+=(mosquitto openssl); fi
+    if has collector; then needed+=(iw iproute2); fi
+    if has collector || has positioner; then needed+=(python3-pip python3-systemd ca-certificates); fi
+    for package in "${needed[@]}"; do
+        [[ $(dpkg-query -Wf '${db:Status-Status}' "$package" 2>&1) == installed ]] ||
+            missing+=("$package")
+    done
+    ((${#missing[@]})) || return 0
+    say "Installing ${missing[*]}"
+    apt-get -qq update
+    # A new Pi is often still busy with its own updates.
+    DEBIAN_FRONTEND=noninteractive apt-get -qq -o DPkg::Lock::Timeout=300 install \
+        --no-install-recommends "${missing[@]}" </dev/null >/dev/null
+    # The package starts a broker of its own, which is open to every local user.
+    if [[ ${missing[0]} == mosquitto ]]; then systemctl --quiet disable --now mosquitto; fi
+}
+
+# requirements PATTERN prints the dependencies whose names match.
+requirements() {
+    python3 -I -c 'import sys, tomllib
+print(*tomllib.load(sys.stdin.buffer)["project"]["dependencies"], sep="\n")' <"$TREE/pyproject.toml" |
+        grep -E "^($1)\b"
+}
+
+venv_pip() {
+    python3 -I -m pip --python "$VENV/bin/python" --quiet --disable-pip-version-check \
+        --no-cache-dir "$@" </dev/null ||
+        fail "pip failed, as shown above. Check the network, and run the installer again."
+}
+
+install_software() {
+    has collector || has positioner || return 0
+    python3 -I -c 'import sys; sys.exit(sys.version_info < (3, 11))' ||
+        fail "locant needs Python 3.11: Raspberry Pi OS Bookworm, Debian 12, or later."
+    local names=$COLLECTOR_NEEDS version needs
+    if has positioner; then names='.*'; fi
+    version=$(
+        cd "$TREE"
+        {
+            python3 --version
+            echo "$names"
+            find pyproject.toml common collector positioner -type f ! -name '*.pyc' -print0 |
+                sort -z | xargs -0 sha256sum
+        } | sha256sum
+    )
+    [[ ! -e $VENV/installed || $(<"$VENV/installed") != "$version" ]] || return 0
+
+    say "Installing locant in $VENV. On a Pi this takes a few minutes."
+    python3 -I -m venv --without-pip "$VENV"
+    # systemd-python has no wheel. Of Debian's Python packages, the services see only this one.
+    local folder
+    for folder in "$VENV"/lib/python3*/site-packages; do
+        ln -sfT /usr/lib/python3/dist-packages/systemd "$folder/systemd"
+    done
+    mapfile -t needs < <(requirements "$names")
+    venv_pip install --prefer-binary "${needs[@]}"
+    venv_pip install --no-deps --force-reinstall "$TREE"
+    echo "$version" >"$VENV/installed"
+    software_changed=yes
+}
+
+install_units() {
+    local role file
+    for role in broker positioner collector; do
+        has "$role" || continue
+        for file in "$TREE/systemd/locant-$role"*.service; do
+            cmp -s "$file" "$UNITS/${file##*/}" || software_changed=yes
+            install -m 644 "$file" "$UNITS"
+        done
+    done
+    if has broker; then install "$TREE/deploy/locant-broker" /usr/local/sbin; fi
+    if has positioner; then ln -sf "$VENV/bin/locant" /usr/local/bin; fi
+    if has collector; then ln -sf "$VENV/bin/locant-collector" /usr/local/bin; fi
+    systemctl daemon-reload
+}

@@ -1,0 +1,225 @@
+"""`locant-broker` and the shipped settings, against a real mosquitto."""
+
+import os
+import queue
+import signal
+import ssl
+import subprocess
+import time
+
+import pytest
+from paho.mqtt.client import Client
+from paho.mqtt.enums import CallbackAPIVersion
+
+from tests.support import ROOT, Mosquitto, program, wait_for
+
+SITE = "locant/home"
+TOPICS = {
+    *(f"{SITE}/{leaf}" for leaf in ("listen", "status", "health", "events")),
+    *(f"{SITE}/collectors/{name}/{leaf}" for name in ("a", "b") for leaf in ("window", "status")),
+    f"{SITE}/devices/a/position",
+    f"{SITE}/devices/phone/room",
+    "locant/barn/collectors/a/window",
+    "locant/barn/devices/a/position",
+    "homeassistant/device/locant_1/config",
+    "homeassistant/status",
+}
+
+
+def under(*prefixes):
+    return {topic for topic in TOPICS if topic.startswith(prefixes)}
+
+
+RESULTS = under(f"{SITE}/devices/") | {
+    f"{SITE}/{leaf}"
+    for leaf in ("status", "health", "events", "collectors/a/status", "collectors/b/status")
+}
+# What each kind of login may read, and write.
+RIGHTS = {
+    "collector": (
+        under(f"{SITE}/collectors/a/", f"{SITE}/listen"),
+        under(f"{SITE}/collectors/a/"),
+    ),
+    "positioner": (under(SITE, "homeassistant/"), under(SITE, "homeassistant/")),
+    "reader": (RESULTS, set()),
+    "home-assistant": (RESULTS | under("homeassistant/"), {"homeassistant/status"}),
+}
+
+
+class Hub:
+    def __init__(self, folder):
+        program("openssl"), program("mosquitto_passwd")
+        self.folder = folder
+        self.clients = []
+        assert self.command("certify", "hub.example").returncode == 0
+        shipped = (ROOT / "deploy/mosquitto.conf").read_text()
+        config = shipped.replace("listener 8883", "").replace("/etc/locant/broker", str(folder))
+        self.broker = Mosquitto(folder, config)
+
+    def start(self, *arguments):
+        return subprocess.Popen(
+            [ROOT / "deploy/locant-broker", *arguments],
+            env={**os.environ, "LOCANT_BROKER_DIR": str(self.folder)},
+            cwd=self.folder,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            text=True,
+        )
+
+    def command(self, *arguments):
+        process = self.start(*arguments)
+        output, _ = process.communicate()
+        return subprocess.CompletedProcess(arguments, process.returncode, output)
+
+    def add(self, kind, name, site="home"):
+        done = self.command("add", kind, name, "--site", site)
+        assert done.returncode == 0, done.stdout
+        return self.login(name)
+
+    def login(self, name):
+        head, begin, rest = (self.folder / f"{name}.login").read_text().partition("-----BEGIN")
+        return {**dict(line.split("=") for line in head.splitlines()), "ca": begin + rest}
+
+    def connect(self, login):
+        """A client subscribed to everything, or the broker's reason for refusing it."""
+        context = ssl.create_default_context(cadata=login["ca"])
+        context.verify_flags |= ssl.VERIFY_X509_STRICT  # The default from Python 3.13.
+        client = Client(CallbackAPIVersion.VERSION2, reconnect_on_failure=False)
+        self.clients.append(client)
+        answers, client.inbox = queue.Queue(), queue.Queue()
+        client.tls_set_context(context)
+        client.username_pw_set(login["username"], login["password"])
+        client.on_connect = lambda _c, _d, _f, reason, _p: answers.put(reason)
+        client.on_subscribe = client.on_unsubscribe = lambda *_: answers.put(None)
+        client.on_message = lambda _c, _d, message: client.inbox.put(message)
+        client.connect("127.0.0.1", self.broker.port)
+        client.loop_start()
+        if (reason := answers.get(timeout=30)).is_failure:
+            return str(reason)
+        client.subscribe("#")
+        answers.get(timeout=30)
+        # The answer follows whatever the broker has already sent to this client.
+        client.flush = lambda: (client.unsubscribe("nothing"), answers.get(timeout=30))
+        return client
+
+    def __enter__(self):
+        self.broker.start()
+        return self
+
+    def __exit__(self, *_):
+        for client in self.clients:
+            client.disconnect()
+            client.loop_stop()
+        self.broker.kill()
+
+
+@pytest.fixture
+def hub(tmp_path):
+    return Hub(tmp_path)
+
+
+def delivered(senders, receivers):
+    """The topics on which a message gets through. The broker refuses the rest in silence."""
+    token = str(time.monotonic()).encode()
+    for sender in senders:
+        for topic in TOPICS:
+            sender.publish(topic, token, qos=1).wait_for_publish(30)
+    for receiver in receivers:
+        receiver.flush()
+    return {m.topic for receiver in receivers for m in receiver.inbox.queue if m.payload == token}
+
+
+@pytest.mark.parametrize("kind", RIGHTS)
+def test_a_login_has_its_rights_and_no_more(hub, kind):
+    logins = [hub.add(kind, "a"), hub.add("positioner", "p"), hub.add("positioner", "p", "barn")]
+    with hub:
+        client, *positioners = map(hub.connect, logins)
+        assert delivered(positioners, positioners) == TOPICS
+        assert (delivered(positioners, [client]), delivered([client], positioners)) == RIGHTS[kind]
+
+
+def test_a_client_needs_its_own_password(hub):
+    a, b = hub.add("collector", "a"), hub.add("collector", "b")
+    with hub:
+        assert hub.connect({**a, "username": None, "password": None}) == "Not authorized"
+        assert hub.connect({**a, "password": b["password"]}) == "Not authorized"
+        assert hub.connect(a).is_connected()
+
+
+def test_removing_a_login_disconnects_it_alone(hub):
+    a, b = hub.add("collector", "a"), hub.add("collector", "b")
+    with hub:
+        gone, staying = hub.connect(a), hub.connect(b)
+        hub.command("remove", "collector", "a")
+        hub.broker.process.send_signal(signal.SIGHUP)
+        wait_for(lambda: not gone.is_connected())
+        assert hub.connect(a) == "Not authorized"
+        assert delivered([staying], [staying])
+    assert hub.command("list").stdout == "collector b --site home\n"
+
+
+@pytest.mark.parametrize("unix_s", [0, 1_800_000_000, 4_000_000_000])
+@pytest.mark.parametrize("host", ["hub.example", "localhost"])
+def test_the_certificate_holds_whatever_the_clock_says(hub, unix_s, host):
+    checks = f"-x509_strict -purpose sslserver -attime {unix_s} -verify_hostname {host}"
+    command = f"openssl verify {checks} -CAfile authority.crt server.crt"
+    subprocess.run(command.split(), cwd=hub.folder, check=True)
+
+
+def test_a_new_address_keeps_old_logins_working(hub):
+    old = hub.add("collector", "a")
+    hub.command("certify", "2001:db8::7")
+    assert old["broker"] == "mqtts://hub.example:8883"
+    assert hub.add("collector", "b")["broker"] == "mqtts://[2001:db8::7]:8883"
+    command = "openssl verify -verify_hostname hub.example -verify_ip 2001:db8::7"
+    command += " -CAfile authority.crt server.crt"
+    subprocess.run(command.split(), cwd=hub.folder, check=True)
+    with hub:
+        assert hub.connect(old).is_connected()
+
+
+def test_only_the_login_file_holds_the_password(hub):
+    done = hub.command("add", "collector", "a")
+    password = hub.login("a")["password"]
+    files = [path for path in hub.folder.rglob("*") if path.is_file()]
+    assert [path.name for path in files if password in path.read_text()] == ["a.login"]
+    assert password not in done.stdout
+    assert [path.name for path in files if path.stat().st_mode & 0o077] == ["mosquitto.conf"]
+
+
+def test_logins_added_at_once_all_work(hub):
+    names = [f"cart-{number}" for number in range(8)]
+    for process in [hub.start("add", "collector", name) for name in names]:
+        process.communicate()
+    with hub:
+        assert all(hub.connect(hub.login(name)).is_connected() for name in names)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["add", "collector", "a"], "exists"),
+        (["add", "collector", "living room"], "cannot be a name"),
+        (["add", "collector", "#"], "cannot be a name"),
+        (["add", "collector", "b\ntopic #"], "cannot be a name"),
+        (["add", "reader", "b", "--site", "+"], "cannot be a name"),
+        (["add", "admin", "b"], "no kind"),
+        (["add", "kitchen"], "Give a kind and a name"),
+        (["add", "reader", "b", "--site"], "lacks its value"),
+        (["add", "reader", "b", "--out", "absent/b"], "Cannot write"),
+        (["remove", "reader", "a"], "no login"),
+        (["certify", "mqtts://hub"], "no host name"),
+        (["certify", "hub:8883"], "no host name"),
+        (["certify", "10.0.0.300"], "failed"),
+    ],
+)
+def test_a_mistake_is_explained_and_changes_nothing(hub, arguments, message):
+    def files():
+        return {path: path.read_bytes() for path in hub.folder.rglob("*") if path.is_file()}
+
+    hub.add("collector", "a")
+    before = files()
+    done = hub.command(*arguments)
+    assert done.returncode == 1
+    assert message in done.stdout
+    assert files() == before
