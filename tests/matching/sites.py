@@ -1,4 +1,4 @@
-"""Surveys for the tests of matching, evaluation and tracking: public ones, and small made-up ones."""
+"""Surveys for tests and benchmarks: public ones, and small made-up ones."""
 
 from functools import cache
 

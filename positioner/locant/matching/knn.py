@@ -31,7 +31,8 @@ class Wknn(ClusteredMethod):
 
 
 class Knn(Wknn):
-    def weights(self, distances: Floats) -> Floats:
+    @staticmethod
+    def weights(distances: Floats) -> Floats:
         return np.ones_like(distances)
 
 

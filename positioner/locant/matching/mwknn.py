@@ -7,6 +7,7 @@ PATH_LOSS_EXPONENT = 3.0  # n in that paper's Eq. 5; usual indoors.
 
 
 class Mwknn(Wknn):
-    def weights(self, distances: Floats) -> Floats:
+    @staticmethod
+    def weights(distances: Floats) -> Floats:
         """The inverse of the length that the path-loss model gives for each distance in dB."""
         return 10 ** ((distances[:, :1] - distances) / (10 * PATH_LOSS_EXPONENT))

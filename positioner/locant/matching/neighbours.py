@@ -25,7 +25,8 @@ class NeighbourMethod(ABC):
         points, distances = zip(*(self.neighbours(*scan) for scan in readings.each()), strict=True)
         return np.array(points), np.array(distances)
 
-    def weights(self, distances: Floats) -> Floats:
+    @staticmethod
+    def weights(distances: Floats) -> Floats:
         """Eq. 6. It is undefined at zero; in the limit, exact matches take all."""
         return 1 / np.maximum(distances, 1e-12)
 

@@ -1,6 +1,6 @@
 """Where the reference points are, and the fix that some weighted points give."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import repeat
 
 import numpy as np
@@ -23,6 +23,11 @@ class Places:
 
     def __len__(self) -> int:
         return len(self.xy_m)
+
+    def take(self, points: Indices) -> "Places":
+        return replace(
+            self, xy_m=self.xy_m[points], level=self.level[points], room=self.room[points]
+        )
 
     def estimate(self, points: Indices, weights: Floats) -> list[Fix]:
         """The weighted mean (Eq. 7) of each row's points, with level and room by weighted vote."""

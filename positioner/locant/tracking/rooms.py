@@ -19,7 +19,9 @@ class SteadyRoom:
     def __init__(self) -> None:
         self._room: str | None = None
         self._time_s = -inf
-        self._settle(None)
+        self._windows = 0  # That agreed with the room.
+        self._evidence: dict[str | None, tuple[float, int]] = {}  # With the windows not yet shared.
+        self._share: dict[str | None, float] = {}
 
     def update(self, fix: Fix, time_s: float) -> str | None:
         gap_s, self._time_s = abs(time_s - self._time_s), time_s
@@ -53,8 +55,8 @@ class SteadyRoom:
     def _settle(self, room: str | None) -> None:
         self._room = room
         self._windows = 0
-        self._evidence: dict[str | None, tuple[float, int]] = {}
-        self._share: dict[str | None, float] = {}
+        self._evidence.clear()
+        self._share.clear()
 
 
 def _needed(share: float) -> float:

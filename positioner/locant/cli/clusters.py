@@ -1,0 +1,41 @@
+"""`locant clusters`: SEC beside k-means and a grid."""
+
+from pathlib import Path
+
+import click
+
+from locant.cli.evaluate import trial_options
+from locant_common.readings import Mode
+
+
+@click.command()
+@trial_options("Draw the clusters in this .png, .svg or .pdf.")
+def clusters(
+    site: Path, test: Path | None, mode: Mode | None, as_json: bool, plot: Path | None
+) -> None:
+    """Compare SEC with k-means on RSS and with a grid.
+
+    By compactness, error and search cost. Errors are measured on TEST, or else by
+    cross-validation. Also lists the points that are far apart and alike in signal.
+    """
+    from locant.evaluation.cluster_report import report_clusters
+    from locant.evaluation.cluster_trials import searches, shapes
+    from locant.evaluation.clusterings import CLUSTERINGS, with_coordinates
+    from locant.evaluation.terminal import progress_bar
+    from locant.evaluation.trials import Trial
+    from locant.storage.files import read_scans, read_survey
+
+    if plot:
+        from locant.evaluation.figures import check_path
+
+        check_path(plot)
+    survey = with_coordinates(read_survey(site, mode))
+    trial = Trial.of(survey, read_scans(test) if test else None)
+    with progress_bar("Comparing", trial.scans * len(CLUSTERINGS)) as advance:
+        by_clustering, pairs = shapes(survey)
+        found = searches(trial, advance)
+    report_clusters(trial, by_clustering, pairs, found, as_json)
+    if plot:
+        from locant.evaluation.cluster_plot import plot_clusters
+
+        plot_clusters(plot, by_clustering, pairs)

@@ -1,0 +1,83 @@
+"""`locant evaluate`: methods side by side, on a test file or by cross-validation."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+import click
+
+from locant.matching.names import DEFAULT_METHOD, METHODS
+from locant_common.options import Command
+from locant_common.readings import Mode
+
+
+def trial_options(plot_help: str) -> Callable[[Command], Command]:
+    """What `evaluate` and `clusters` share."""
+    file = click.Path(exists=True, dir_okay=False, path_type=Path)
+    options = [
+        click.argument("site", type=file),
+        click.argument("test", type=file, required=False),
+        click.option(
+            "--mode",
+            type=click.Choice(["mobile", "fixed"]),
+            help="Which survey, if the site has both. By default, mobile.",
+        ),
+        click.option("--json", "as_json", is_flag=True, help="Print JSON in place of tables."),
+        click.option("--plot", type=click.Path(dir_okay=False, path_type=Path), help=plot_help),
+    ]
+
+    def decorate(command: Command) -> Command:
+        for option in reversed(options):
+            command = option(command)
+        return command
+
+    return decorate
+
+
+@click.command()
+@click.option(
+    "--method",
+    "methods",
+    type=click.Choice([*METHODS, "all"]),
+    multiple=True,
+    default=[DEFAULT_METHOD],
+    show_default=True,
+    help="Repeat it to compare methods.",
+)
+@click.option("--per-point", is_flag=True, help="Average each test point's scans first.")
+@click.option("--full-search", is_flag=True, help="Compare with every point, not by clusters.")
+@trial_options("Draw the errors' CDF and map in this .png, .svg or .pdf.")
+def evaluate(
+    site: Path,
+    test: Path | None,
+    mode: Mode | None,
+    as_json: bool,
+    plot: Path | None,
+    methods: tuple[str, ...],
+    per_point: bool,
+    full_search: bool,
+) -> None:
+    """Measure errors, floor and room hits, radius coverage and time.
+
+    TEST holds scans with their true places. Without it, SITE is cross-validated by point or walk,
+    and rooms by run or block of time.
+    """
+    from locant.evaluation.error_report import report_errors
+    from locant.evaluation.terminal import progress_bar
+    from locant.evaluation.trials import Trial, run_trial
+    from locant.storage.files import read_scans, read_survey
+
+    if plot:
+        from locant.evaluation.figures import check_path
+
+        check_path(plot)
+    trial = Trial.of(
+        read_survey(site, mode), read_scans(test) if test else None, per_point=per_point
+    )
+    chosen = METHODS if "all" in methods else tuple(dict.fromkeys(methods))
+    with progress_bar("Evaluating", trial.scans * len(chosen)) as advance:
+        results = [run_trial(trial, method, full_search, advance) for method in chosen]
+    report_errors(trial, results, per_point, as_json)
+    if plot:
+        from locant.evaluation.error_plot import plot_errors
+
+        plot_errors(plot, trial, results)

@@ -1,0 +1,48 @@
+"""The plot of `locant clusters`: a row of maps per floor, a column per clustering."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+import numpy as np
+
+from locant.evaluation.cluster_trials import Shape
+from locant.evaluation.clusterings import levels
+from locant.evaluation.figures import MAX_LEVELS, Axes, as_map, saved_figure
+from locant.evaluation.singular import SingularPair
+from locant.evaluation.terminal import level_name
+from locant.matching.sec import enclosing_circles
+from locant.survey.scans import Floats
+
+_MAX_PAIRS = 15  # The farthest, per floor.
+
+
+def plot_clusters(path: Path, shapes: Mapping[str, Shape], pairs: Sequence[SingularPair]) -> None:
+    sec = shapes["SEC"].radio_map
+    places = sec.places
+    largest = sorted(levels(sec), key=len, reverse=True)[:MAX_LEVELS]
+    centres_m, radii_m = enclosing_circles(places.xy_m, sec.cluster)
+    with saved_figure(path, 4.8 * len(shapes), 0.3 + 4 * len(largest)) as figure:
+        figure.suptitle(
+            "Points by cluster. Circles: SEC's. Lines: the farthest pairs that are alike in signal."
+        )
+        grid = figure.subplots(len(largest), len(shapes), squeeze=False)
+        # Every clustering keeps the points in order of level.
+        for row, points in zip(grid, sorted(largest, key=min), strict=True):
+            level = places.level[points[0]]
+            where = level_name(places.buildings[level], places.floors[level])
+            here = [pair for pair in pairs if places.level[pair.first] == level][:_MAX_PAIRS]
+            for axes, (name, shape) in zip(row, shapes.items(), strict=True):
+                xy_m, cluster = shape.radio_map.places.xy_m[points], shape.radio_map.cluster[points]
+                size = np.clip(6000 / len(points), 2, 24)
+                axes.scatter(*xy_m.T, c=cluster % 20, cmap="tab20", vmin=-0.5, vmax=19.5, s=size)
+                for pair in here:
+                    axes.plot(*places.xy_m[[pair.first, pair.second]].T, color="k", linewidth=0.6)
+                as_map(axes, f"{name}: {where}" if where else name)
+            clusters = np.unique(sec.cluster[points])
+            _circles(row[0], centres_m[clusters], radii_m[clusters])
+
+
+def _circles(axes: Axes, centres_m: Floats, radii_m: Floats) -> None:
+    turn = np.linspace(0, 2 * np.pi, 60)[:, None]
+    x_m, y_m = centres_m[:, 0] + radii_m * np.cos(turn), centres_m[:, 1] + radii_m * np.sin(turn)
+    axes.plot(x_m, y_m, color="0.6", linewidth=0.5)

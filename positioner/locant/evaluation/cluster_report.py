@@ -1,0 +1,84 @@
+"""What `locant clusters` prints."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict
+from typing import Any
+
+from locant.evaluation.cluster_trials import WEIGHTINGS, Search, Shape
+from locant.evaluation.error_report import about, heading
+from locant.evaluation.singular import SingularPair
+from locant.evaluation.terminal import level_name, number, print_json, print_table
+from locant.evaluation.trials import Trial
+from locant.matching.places import Places
+
+_PAIRS_SHOWN = 5
+
+
+def report_clusters(
+    trial: Trial,
+    shapes: Mapping[str, Shape],
+    pairs: Sequence[SingularPair],
+    searches: Sequence[Search],
+    as_json: bool,
+) -> None:
+    places = shapes["SEC"].radio_map.places
+    clusterings = {
+        name: {
+            "clusters": int(shape.radio_map.cluster.max()) + 1,
+            "micd_m": shape.micd_m,
+            "singular_within": shape.singular_within,
+        }
+        for name, shape in shapes.items()
+    }
+    if as_json:
+        print_json({
+            **about(trial),
+            "points": len(places),
+            "clusterings": clusterings,
+            "searches": [asdict(search) for search in searches],
+            "singular_pairs": [_described(pair, places) for pair in pairs],
+        })  # fmt: skip
+        return
+    print(f"{len(places):,} reference points, with {len(pairs):,} singular pairs.")
+    print_table(
+        ["Clustering", "Clusters", "MICD (m)", "Singular pairs in one cluster"],
+        (
+            [name, str(each["clusters"]), number(each["micd_m"]), str(each["singular_within"])]
+            for name, each in clusterings.items()
+        ),
+    )
+    print(f"\n{heading(trial)}\nMean errors in metres; p60 and p90 are of mwknn, as in the paper.")
+    print_table(
+        ["Search", "Clustering", "Compared", *WEIGHTINGS, "p60", "p90"],
+        map(_search_row, sorted(searches, key=lambda search: search.search, reverse=True)),
+        labels=2,
+    )
+    if pairs:
+        print("\nThe farthest singular pairs: a point, and the one most like it in signal.")
+        print_table(
+            ["Where", "From (m)", "To (m)", "Apart (m)", "Apart (dB)"],
+            (_pair_row(_described(pair, places)) for pair in pairs[:_PAIRS_SHOWN]),
+        )
+
+
+def _search_row(search: Search) -> list[str]:
+    mwknn = search.scores["mwknn"]
+    errors_m = [*(scores.mean_m for scores in search.scores.values()), mwknn.p60_m, mwknn.p90_m]
+    return [search.search, search.clustering, f"{search.compared:.0%}", *map(number, errors_m)]
+
+
+def _described(pair: SingularPair, places: Places) -> dict[str, Any]:
+    level = places.level[pair.first]
+    return {
+        "building": places.buildings[level],
+        "floor": places.floors[level],
+        "xy_m": places.xy_m[[pair.first, pair.second]].tolist(),
+        "apart_m": pair.apart_m,
+        "apart_db": pair.apart_db,
+    }
+
+
+def _pair_row(pair: Mapping[str, Any]) -> list[str]:
+    ends = [f"{x_m:.1f}, {y_m:.1f}" for x_m, y_m in pair["xy_m"]]
+    where = level_name(pair["building"], pair["floor"])
+    return [where, *ends, f"{pair['apart_m']:.1f}", f"{pair['apart_db']:.1f}"]

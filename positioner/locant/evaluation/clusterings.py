@@ -1,0 +1,99 @@
+"""SEC beside the clusterings that its paper compares it with: k-means on RSS, and a grid."""
+
+import warnings
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from math import isqrt
+
+import numpy as np
+from scipy.cluster.vq import kmeans2
+
+from locant.matching.radio_map import RadioMap
+from locant.matching.readings import Indices
+from locant.matching.sec import enclosing_circles
+from locant.survey.scans import Floats, Scans
+from locant_common.errors import LocantError
+from locant_common.readings import SILENT_DBM
+
+MAX_FLOOR_CELLS = 50_000_000  # Points times sources: k-means needs them as a dense table.
+
+
+def with_coordinates(survey: Scans) -> Scans:
+    placed = ~np.isnan(survey.labels.x_m + survey.labels.y_m)
+    if not placed.any():
+        raise LocantError("Clusters are made from coordinates, and this survey has only rooms.")
+    return survey.take(placed)
+
+
+def by_signal(sec: RadioMap) -> RadioMap:
+    lifts, unmeasured = sec.mean(sec.survey.rss_dbm - SILENT_DBM), sec.unmeasured()
+
+    def k_means(points: Indices) -> Indices:
+        sources = np.unique(lifts[points].indices)
+        if len(points) * len(sources) > MAX_FLOOR_CELLS:
+            raise LocantError(
+                f"A floor of {len(points):,} points and {len(sources):,} sources is too large for "
+                "k-means. Compare the clusterings on a part of the survey."
+            )
+        if not len(sources):
+            return np.zeros(len(points), np.intp)
+        table, gaps = (each[points][:, sources].toarray() for each in (lifts, unmeasured))
+        table += gaps * table.sum(axis=0) / (1 - gaps).sum(axis=0)  # The mean favours no cluster.
+        seeds = np.random.default_rng(0).choice(len(points), isqrt(len(points)), replace=False)
+        with warnings.catch_warnings(action="ignore"):  # An empty cluster is simply dropped.
+            return np.asarray(kmeans2(table, table[seeds], iter=30, minit="matrix")[1])
+
+    return _per_level(sec, k_means)
+
+
+def by_grid(sec: RadioMap) -> RadioMap:
+    """Square cells, of the size that gives as nearly as possible as many clusters as SEC."""
+
+    def grid(points: Indices) -> Indices:
+        xy_m = sec.places.xy_m[points] - sec.places.xy_m[points].min(axis=0)
+        sides_m = (xy_m.max() + 0.01) / np.geomspace(1, 8 * len(points), 120)
+        cells = (np.unique((xy_m // side) @ [1e9, 1], return_inverse=True)[1] for side in sides_m)
+        return min(cells, key=lambda cell: abs(cell.max() + 1 - isqrt(len(points))))
+
+    return _per_level(sec, grid)
+
+
+def _per_level(sec: RadioMap, divide: Callable[[Indices], Indices]) -> RadioMap:
+    cluster = np.zeros(len(sec.places), np.intp)
+    for points in levels(sec):
+        cluster[points] = points[0] + divide(points)
+    cluster = np.unique(cluster, return_inverse=True)[1]
+    order = np.argsort(cluster, kind="stable")
+    point = np.argsort(order)[sec.point]
+    return replace(sec, point=point, places=sec.places.take(order), cluster=cluster[order])
+
+
+def levels(radio_map: RadioMap) -> Iterator[Indices]:
+    """The points of each level."""
+    for level in np.unique(radio_map.places.level):
+        yield np.flatnonzero(radio_map.places.level == level)
+
+
+def circle_centres_m(radio_map: RadioMap) -> Floats:
+    return enclosing_circles(radio_map.places.xy_m, radio_map.cluster)[0]
+
+
+def centroids_m(radio_map: RadioMap) -> Floats:
+    sums_m = np.add.reduceat(radio_map.places.xy_m, radio_map.cluster_starts[:-1])
+    return np.asarray(sums_m / np.bincount(radio_map.cluster)[:, None])
+
+
+# How each clustering is made from SEC's map, and where its cluster heads lie.
+CLUSTERINGS: dict[str, tuple[Callable[[RadioMap], RadioMap], Callable[[RadioMap], Floats]]] = {
+    "SEC": (lambda sec: sec, circle_centres_m),
+    "k-means": (by_signal, centroids_m),
+    "grid": (by_grid, centroids_m),
+}
+
+
+def micd_m(radio_map: RadioMap, heads_m: Floats) -> float:
+    """The mean intra-cluster distance (Eq. 33), averaged over the clusters."""
+    from_head_m = np.hypot(*(radio_map.places.xy_m - heads_m[radio_map.cluster]).T)
+    return float(
+        np.mean(np.bincount(radio_map.cluster, from_head_m) / np.bincount(radio_map.cluster))
+    )

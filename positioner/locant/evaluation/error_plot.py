@@ -1,0 +1,103 @@
+"""The plot of `locant evaluate`: error CDFs, a map of errors per floor, and rooms confused."""
+
+from collections import Counter
+from collections.abc import Sequence
+from math import ceil
+from pathlib import Path
+
+import numpy as np
+
+from locant.evaluation.figures import MAX_LEVELS, Axes, as_map, saved_figure
+from locant.evaluation.scores import errors_m, guessed_xy_m
+from locant.evaluation.terminal import level_name
+from locant.evaluation.trials import Result, Trial
+from locant.survey.scans import Labels
+
+_MAX_ROOMS = 30
+_MAX_LINES = 300  # From truth to fix, per map. More would hide the points.
+
+
+def plot_errors(path: Path, trial: Trial, results: Sequence[Result]) -> None:
+    """The maps and the rooms show the first method."""
+    truth, first = trial.truth, results[0]
+    errors = errors_m(first.fixes, truth)
+    scored = ~np.isnan(errors)
+    counts = Counter(zip(truth.building[scored], truth.floor[scored], strict=True))
+    levels = sorted(level for level, _ in counts.most_common(MAX_LEVELS))
+    has_rooms = first.scores.room_hit is not None
+    panels = max(bool(levels) + has_rooms + len(levels), 1)
+    columns = min(panels, ceil(panels**0.5) + (panels == 3))
+    rows = ceil(panels / columns)
+    with saved_figure(path, 5.2 * columns, 4.2 * rows) as figure:
+        slots = (figure.add_subplot(rows, columns, panel + 1) for panel in range(panels))
+        if levels:
+            _cdf(next(slots), truth, results)
+        if has_rooms:
+            _confusion(next(slots), truth, first)
+        for building, floor in levels:
+            axes = next(slots)
+            here = scored & (truth.building == building) & (truth.floor == floor)
+            _error_map(axes, truth, first, np.flatnonzero(here))
+            surveyed = (trial.surveyed.building == building) & (trial.surveyed.floor == floor)
+            surveyed_m = np.unique(trial.surveyed.xy_m[surveyed], axis=0)
+            axes.scatter(
+                surveyed_m[:, 0], surveyed_m[:, 1], s=3, color="0.8", linewidths=0, zorder=0
+            )
+            as_map(axes, f"{first.method}: {level_name(building, floor) or 'errors by place'}")
+
+
+def _cdf(axes: Axes, truth: Labels, results: Sequence[Result]) -> None:
+    widest_m = 0.1
+    for result in results:
+        errors = errors_m(result.fixes, truth)
+        if len(errors := errors[~np.isnan(errors)]):
+            axes.ecdf(errors, label=f"{result.method} (mean {errors.mean():.2f} m)", linewidth=1.3)
+            widest_m = max(widest_m, float(np.percentile(errors, 97)))
+    axes.set(xlim=(0, widest_m), ylim=(0, 1), xlabel="Error (m)", ylabel="Share of scans")
+    axes.set_title("Cumulative distribution of errors")
+    axes.grid(color="0.9")
+    axes.legend(loc="lower right", frameon=False)
+
+
+def _error_map(axes: Axes, truth: Labels, result: Result, rows: np.ndarray) -> None:
+    """Each true place, coloured by its mean error, with a line to the middle of its fixes."""
+    places_m, place = np.unique(truth.xy_m[rows], axis=0, return_inverse=True)
+    fixes_m = guessed_xy_m([result.fixes[row] for row in rows])
+    values = (*fixes_m.T, np.hypot(*(fixes_m - truth.xy_m[rows]).T))
+    x_m, y_m, error_m = (np.bincount(place, each) / np.bincount(place) for each in values)
+    drawn = slice(None, None, ceil(len(places_m) / _MAX_LINES))
+    ends_m = ([places_m[drawn, 0], x_m[drawn]], [places_m[drawn, 1], y_m[drawn]])
+    axes.plot(*ends_m, color="0.45", linewidth=0.5, zorder=1)
+    top_m = 1.25 * (result.scores.p90_m or 1)
+    dots = axes.scatter(
+        places_m[:, 0],
+        places_m[:, 1],
+        c=error_m,
+        s=16,
+        cmap="plasma_r",
+        vmin=0,
+        vmax=top_m,
+        zorder=2,
+    )
+    axes.figure.colorbar(dots, ax=axes, label="Error (m)", extend="max", shrink=0.8)
+
+
+def _confusion(axes: Axes, truth: Labels, result: Result) -> None:
+    common = Counter(truth.room[truth.room != ""]).most_common(_MAX_ROOMS)
+    rooms = sorted(room for room, _ in common)
+    index = {room: number for number, room in enumerate(rooms)}
+    shares = np.zeros((len(rooms), len(rooms) + 1))
+    for room, fix in zip(truth.room, result.fixes, strict=True):
+        if room in index:
+            shares[index[room], index.get((fix.guess or fix).room, -1)] += 1
+    shares /= shares.sum(axis=1, keepdims=True)
+    axes.imshow(shares, cmap="Blues", vmin=0, vmax=1, aspect="auto")
+    names = [room[:24] for room in rooms]
+    axes.set_xticks(range(len(rooms) + 1), [*names, "(other)"], rotation=45, ha="right")
+    axes.set_yticks(range(len(rooms)), names)
+    axes.set(title=f"{result.method}: rooms, in percent", xlabel="Answer", ylabel="True room")
+    for row, column in np.argwhere(shares >= 0.005):
+        share = shares[row, column]
+        colour = "white" if share > 0.5 else "black"
+        size = min(9, 110 / len(rooms))
+        axes.text(column, row, f"{100 * share:.0f}", ha="center", va="center", c=colour, size=size)
