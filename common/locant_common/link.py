@@ -43,7 +43,7 @@ class Link:
     def __init__(
         self,
         broker: Broker,
-        client_id: str,
+        client_id: str = "",  # The broker makes one up.
         *,
         subscriptions: Sequence[str] = (),
         will: Message | None = None,
@@ -80,11 +80,7 @@ class Link:
 
     def poll(self, timeout_s: float) -> list[Message]:
         """Do the network's work, waiting up to `timeout_s` for some; return what arrived."""
-        client = self._client or self._dial(timeout_s)
-        if client is not None:
-            self._exchange(client, timeout_s)
-            if client.socket() is None:
-                self._lose(self._refusal or "the connection was lost")
+        self._work(0 if self._inbox else timeout_s)
         arrived, self._inbox, self._inbox_bytes = self._inbox, [], 0
         return arrived
 
@@ -92,7 +88,7 @@ class Link:
         """Wait for the first connection, for commands that should fail rather than retry."""
         deadline_s = time.monotonic() + timeout_s
         while not self.connected:
-            self.poll(0.05)
+            self._work(0.05)
             if self.problem or time.monotonic() > deadline_s:
                 raise LocantError(
                     f"Cannot use the broker at {self.broker}: {self.problem or 'no answer'}. "
@@ -109,6 +105,13 @@ class Link:
             deadline_s = time.monotonic() + 1.0
             while client.socket() is not None and time.monotonic() < deadline_s:
                 self._exchange(client, 0.05)
+
+    def _work(self, timeout_s: float) -> None:
+        client = self._client or self._dial(timeout_s)
+        if client is not None:
+            self._exchange(client, timeout_s)
+            if client.socket() is None:
+                self._lose(self._refusal or "the connection was lost")
 
     def _dial(self, timeout_s: float) -> Client | None:
         # On a thread, as DNS, TCP and TLS can each block for longer than a watchdog waits.
@@ -177,7 +180,7 @@ class Link:
         self._on_connect()
 
     def _receive(self, message: MQTTMessage) -> None:
-        self._inbox.append(Message(message.topic, message.payload, message.retain))
+        self._inbox.append(Message(message.topic, bytes(message.payload), message.retain))
         self._inbox_bytes += len(message.payload)
 
     def _lose(self, problem: str) -> None:

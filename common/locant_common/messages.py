@@ -50,6 +50,7 @@ class CollectorStatus(Struct, kw_only=True):
     boot: Text | None = None
     version: Text | None = None
     radio: Text | None = None  # The adapter's driver, recorded with each survey run.
+    uptime_s: Seconds | None = None  # Of two collectors with one name, the newer gives way.
     frames_per_s: float = 0.0
     dropped_frames: Count = 0
     dropped_windows: Count = 0
@@ -95,10 +96,10 @@ class Event(Struct, kw_only=True):
 encode = msgspec.json.Encoder().encode
 
 
-def decode(payload: bytes, kind: type[M]) -> M:
+def decode(payload: bytes, kind: type[M], max_bytes: int = MAX_MESSAGE_BYTES) -> M:
     """Parse and check a payload, or raise MessageError."""
-    if len(payload) > MAX_MESSAGE_BYTES:
-        raise MessageError(f"{len(payload)} bytes is over the limit of {MAX_MESSAGE_BYTES}")
+    if len(payload) > max_bytes:
+        raise MessageError(f"{len(payload)} bytes is over the limit of {max_bytes}")
     try:
         # Not strict: shell scripts and microcontrollers often quote their numbers.
         return msgspec.json.decode(payload, type=kind, strict=False)

@@ -16,12 +16,18 @@ LOCAL_BROKER_URL = "mqtt://127.0.0.1:1883"
 class Program(click.Group):
     """Logs to stderr, and shows a user's error as one message with no traceback."""
 
+    def __init__(self, *arguments: Any, **details: Any) -> None:
+        super().__init__(*arguments, **details)
+        levels = click.Choice(["debug", "info", "warning", "error"], case_sensitive=False)
+        setting("--log", type=levels, default="info", help="How much to log.")(self)
+
     def invoke(self, ctx: click.Context) -> Any:
         import logging
 
         logging.basicConfig(format="%(levelname)s %(message)s")
+        level = ctx.params.pop("log").upper()
         for package in ("locant", "locant_collector", "locant_common"):
-            logging.getLogger(package).setLevel(logging.INFO)
+            logging.getLogger(package).setLevel(level)
         try:
             return super().invoke(ctx)
         except LocantError as error:
@@ -97,18 +103,28 @@ def _load_config(ctx: click.Context, _: click.Parameter, path: str | None) -> No
         values = tomllib.loads(Path(path).read_text(encoding="utf-8-sig"))
     except ValueError as error:
         raise LocantError(f"{path} is not valid TOML: {error}.") from error
-    options = {
-        _key(flag): option
-        for option in ctx.command.params
-        if isinstance(option, click.Option) and option.expose_value
-        for flag in option.opts
-    }
+    ours, known = _settings(ctx.command), _settings(ctx.find_root().command)
+    known.pop("log", None)  # It is taken before any file is read.
     ctx.default_map = {}
     for key, value in values.items():
-        option = options.get(_key(key))
-        if option is None or option.name is None:
-            known = ", ".join(sorted(options))
-            raise LocantError(f"{path} has the unknown setting {key!r}. Use one of: {known}.")
-        # As text, a value of the wrong type gets the same message as a wrong flag.
-        items = [str(item) for item in value] if isinstance(value, list) else [str(value)]
-        ctx.default_map[option.name] = items if option.multiple else " ".join(items)
+        if _key(key) not in known:
+            names = ", ".join(sorted(known))
+            raise LocantError(f"{path} has the unknown setting {key!r}. Use one of: {names}.")
+        # One file serves all of a program's commands, so each takes only its own keys.
+        if (option := ours.get(_key(key))) and option.name:
+            # As text, a value of the wrong type gets the same message as a wrong flag.
+            items = [str(item) for item in value] if isinstance(value, list) else [str(value)]
+            ctx.default_map[option.name] = items if option.multiple else " ".join(items)
+
+
+def _settings(command: click.Command) -> dict[str, click.Option]:
+    """The settings of a command and of those under it, by key."""
+    found = {
+        _key(flag): option
+        for option in command.params
+        if isinstance(option, click.Option) and option.envvar and option.expose_value
+        for flag in option.opts
+    }
+    for each in command.commands.values() if isinstance(command, click.Group) else ():
+        found.update(_settings(each))
+    return found

@@ -20,9 +20,14 @@ def check_name(name: str, what: str) -> str:
     return name
 
 
+def is_level(name: str) -> bool:
+    """Whether a name can stand in a topic as it is."""
+    return not _SPECIAL.search(name)
+
+
 def check_level(name: str, what: str) -> str:
     """Return the name of a site or collector, which broker ACLs need verbatim in the topic."""
-    if _SPECIAL.search(check_name(name, what)):
+    if not is_level(check_name(name, what)):
         raise LocantError(f"{name!r} cannot name a {what}: leave out / + # and %.")
     return name
 
@@ -61,6 +66,9 @@ class Topics:
 
     def collector_status(self, collector: str) -> str:
         return f"{self.root}/collectors/{collector}/status"
+
+    def collector_health(self, collector: str) -> str:
+        return f"{self.root}/collectors/{collector}/health"
 
     def device(self, name: str, leaf: str) -> str:
         """A device's topic. Characters that MQTT reserves are percent-encoded."""

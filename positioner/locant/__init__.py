@@ -9,16 +9,26 @@ from locant_common.errors import LocantError
 if TYPE_CHECKING:
     from locant.matching.fix import Fix
     from locant.matching.locator import Locator
-    from locant.storage.files import read_scans, read_survey
+    from locant.storage.files import open_locator, read_scans, read_survey
     from locant.survey.scans import Scans
 
-__all__ = ["Fix", "LocantError", "Locator", "Scans", "__version__", "read_scans", "read_survey"]
+__all__ = [
+    "Fix",
+    "LocantError",
+    "Locator",
+    "Scans",
+    "__version__",
+    "open_locator",
+    "read_scans",
+    "read_survey",
+]
 
 # Loaded on first use, so that the command line starts without numpy.
 _HOMES = {
     "Fix": "matching.fix",
     "Locator": "matching.locator",
     "Scans": "survey.scans",
+    "open_locator": "storage.files",
     "read_scans": "storage.files",
     "read_survey": "storage.files",
 }

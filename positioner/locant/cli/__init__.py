@@ -2,11 +2,21 @@
 
 import click
 
+from locant.cli.demo import demo
+from locant.cli.devices import devices
+from locant.cli.locate import locate
+from locant.cli.serve import serve
+from locant.cli.survey import survey
+from locant.cli.tables import export, import_
+from locant.cli.watch import status, watch
 from locant_common import __version__
 from locant_common.options import Program
 
 
-@click.group(cls=Program)
+@click.group(
+    cls=Program,
+    commands=[demo, devices, export, import_, locate, serve, status, survey, watch],
+)
 @click.version_option(__version__)
 def main() -> None:
     """Wi-Fi fingerprint positioning."""

@@ -1,0 +1,6 @@
+"""`python -m locant`."""
+
+from locant.cli import main
+
+if __name__ == "__main__":
+    main(prog_name="locant")

@@ -1,0 +1,66 @@
+"""`locant devices`: the phones and tags that fixed collectors may listen for."""
+
+from pathlib import Path
+
+import click
+
+from locant.cli.display import echo_table
+from locant.cli.options import new_site_argument, site_argument
+
+
+@click.group()
+def devices() -> None:
+    """Enrol, list and remove devices. A running positioner follows at once."""
+
+
+@devices.command()
+@new_site_argument
+@click.argument("name")
+@click.argument("macs", metavar="MAC...", nargs=-1, required=True)
+def add(site_path: Path, name: str, macs: tuple[str, ...]) -> None:
+    """Enrol a device by the MACs that it uses on your network."""
+    from locant.storage.site import Site
+
+    store = Site(site_path, create=True).devices
+    store.add(name, macs)
+    click.echo(f"{name}: {' '.join(store.enrolled()[name])}")
+
+
+@devices.command("list")
+@site_argument
+def list_(site_path: Path) -> None:
+    """Show the enrolled devices."""
+    from locant.storage.site import Site
+
+    enrolled = Site(site_path).devices.enrolled()
+    echo_table(("device", "macs"), ((name, " ".join(macs)) for name, macs in enrolled.items()))
+
+
+@devices.command()
+@site_argument
+@click.argument("name")
+@click.option("--collector", is_flag=True, help="It is a collector's name, not an enrolled device.")
+def remove(site_path: Path, name: str, collector: bool) -> None:
+    """Forget a device: its MACs, its history and its retained topics."""
+    from locant.storage.site import Site
+
+    store = Site(site_path).devices
+    if not collector and name not in store.enrolled():
+        raise click.ClickException(
+            f"{name!r} is not enrolled. See `locant devices list`, or add --collector."
+        )
+    store.remove(name)
+    click.echo(f"Removed {name}. The positioner clears its topics now, or when it next runs.")
+
+
+@devices.command()
+@site_argument
+@click.argument("name")
+def history(site_path: Path, name: str) -> None:
+    """Print a device's stored positions as JSON lines. See `serve --history-days`."""
+    import time
+
+    from locant.storage.site import Site
+
+    for position in Site(site_path).devices.history(name, time.time()):
+        click.echo(position)

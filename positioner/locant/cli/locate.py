@@ -1,0 +1,53 @@
+"""`locant locate`."""
+
+import sys
+from pathlib import Path
+
+import click
+
+from locant.cli.options import FILE, method_option, mode_option, site_argument
+from locant_common.readings import Mode
+
+COLUMNS = ("state", "x_m", "y_m", "floor", "building", "room", "radius_m", "confidence")
+
+
+@click.command()
+@site_argument
+@click.argument("scans_path", metavar="SCANS", type=FILE)
+@method_option
+@mode_option
+@click.option("--track", is_flag=True, help="Follow each walk through its walk and time columns.")
+@click.option("--guess", is_flag=True, help="Fill in the best guess on unknown rows.")
+@click.option("--full-search", is_flag=True, help="Compare with every point, not by clusters.")
+def locate(
+    site_path: Path,
+    scans_path: Path,
+    method: str,
+    mode: Mode | None,
+    track: bool,
+    guess: bool,
+    full_search: bool,
+) -> None:
+    """Locate each row of a table of scans, and print CSV."""
+    import csv
+
+    from locant.matching.locator import Locator
+    from locant.service.device import position_of
+    from locant.storage.files import open_locator, read_scans, read_survey
+    from locant.tables.writing import spreadsheet_safe
+    from locant.tracking.walks import track_walks
+
+    scans = read_scans(scans_path)
+    if full_search:
+        locator = Locator(read_survey(site_path, mode), method, full_search=True)
+    else:
+        locator = open_locator(site_path, method, mode)
+    if len(scans) and set(scans.sources).isdisjoint(locator.sources):
+        click.echo(f"No source in {scans_path} is in the survey. Check its header.", err=True)
+    writer = csv.writer(sys.stdout, lineterminator="\n")
+    writer.writerow(COLUMNS)
+    for fix in track_walks(locator, scans) if track else locator.locate_many(scans):
+        shown = fix.guess._replace(state=fix.state) if guess and fix.guess else fix
+        position = position_of("", shown, "")
+        cells = (getattr(position, name) for name in COLUMNS)
+        writer.writerow(spreadsheet_safe(c) if isinstance(c, str) else c for c in cells)

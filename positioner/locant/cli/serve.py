@@ -1,0 +1,78 @@
+"""`locant serve`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from locant.cli.options import NEW_FILE, method_option, new_site_argument, online_options
+from locant_common.options import setting
+
+if TYPE_CHECKING:
+    from locant_common.broker import Broker
+
+DEFAULT_HTTP = "127.0.0.1:8003"  # FIND3's port, which its clients expect.
+
+
+@click.command()
+@new_site_argument
+@online_options
+@method_option
+@setting("--track/--no-track", default=True, help="Follow each device over time.")
+@setting(
+    "--http", default=DEFAULT_HTTP, metavar="HOST:PORT|off", help="Where the web page listens."
+)
+@setting("--http-password-file", type=NEW_FILE, help="The page's password; needed beyond loopback.")
+@setting("--home-assistant/--no-home-assistant", help="Announce devices by MQTT discovery.")
+@setting("--discovery-prefix", default="homeassistant", help="Home Assistant's discovery prefix.")
+@setting(
+    "--away-after",
+    type=click.FloatRange(1, 86_400),
+    default=300.0,
+    metavar="S",
+    help="Seconds of silence after which an enrolled device is away.",
+)
+@setting(
+    "--history-days",
+    type=click.FloatRange(0, 3650),
+    default=0.0,
+    metavar="DAYS",
+    help="Keep positions in the site file for this long.",
+)
+def serve(
+    site_path: Path,
+    site_name: str,
+    broker: "Broker",
+    method: str,
+    track: bool,
+    http: str,
+    http_password_file: Path | None,
+    home_assistant: bool,
+    discovery_prefix: str,
+    away_after: float,
+    history_days: float,
+) -> None:
+    """Run the positioner: windows in, positions out. A new SITE starts empty."""
+    import logging
+    from contextlib import ExitStack
+
+    from locant_common.supervisor import Supervisor
+
+    supervisor = Supervisor()  # Before the slow imports, so that an early stop is a clean one.
+
+    from locant.service.positioner import Settings
+    from locant.service.service import Service
+    from locant.storage.importing import site_to_serve
+    from locant_common.broker import read_secret
+
+    settings = Settings(site_name, track, away_after, discovery_prefix if home_assistant else None)
+    with ExitStack() as stack:
+        site = stack.enter_context(site_to_serve(site_path))
+        service = Service(site, broker, settings, method, history_days)
+        if http.lower() != "off":
+            from locant.web.server import serving
+
+            password = read_secret(http_password_file) if http_password_file else None
+            url = stack.enter_context(serving(service, http, password))
+            logging.getLogger(__name__).info("The web page is at %s", url)
+        service.run(supervisor)

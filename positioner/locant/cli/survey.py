@@ -1,0 +1,141 @@
+"""`locant survey`: record, list and undo survey runs."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from locant.cli.display import echo_table
+from locant.cli.options import new_site_argument, online_options, site_argument
+from locant_common.errors import LocantError
+
+if TYPE_CHECKING:
+    from locant.service.recording import Recording
+    from locant_common.broker import Broker
+
+
+@click.group()
+def survey() -> None:
+    """Record, list and undo survey runs. A running positioner follows at once."""
+
+
+@survey.command()
+@new_site_argument
+@click.option("--device", required=True, help="A mobile collector, or an enrolled device.")
+@click.option("--room", default="", help="The room that the device is in.")
+@click.option("--x", "x_m", type=float, help="Where it is, in metres.")
+@click.option("--y", "y_m", type=float, help="Where it is, in metres.")
+@click.option("--floor", default="")
+@click.option("--building", default="")
+@click.option(
+    "--to",
+    "waypoints_m",
+    type=(float, float),
+    multiple=True,
+    metavar="X Y",
+    help="Walk straight on to here, and press Enter on arrival. May be repeated.",
+)
+@click.option(
+    "--seconds",
+    type=click.FloatRange(0, min_open=True),
+    help="How long. Default: 20, or 60 for an enrolled device or for a leg of a walk.",
+)
+@online_options
+def record(
+    site_path: Path,
+    device: str,
+    room: str,
+    x_m: float | None,
+    y_m: float | None,
+    floor: str,
+    building: str,
+    waypoints_m: tuple[tuple[float, float], ...],
+    seconds: float | None,
+    site_name: str,
+    broker: "Broker",
+) -> None:
+    """Record what is heard at one place, or along a walk. It ends by itself, or on Ctrl-C."""
+    import threading
+    import time
+
+    from locant.service.intake import Intake
+    from locant.service.recording import Place, Recording
+    from locant.storage.site import Site
+    from locant_common.link import Link
+    from locant_common.messages import timestamp
+    from locant_common.supervisor import Supervisor
+    from locant_common.topics import Topics
+
+    place, supervisor = Place(room, x_m, y_m, floor, building), Supervisor()
+    intake = Intake(Topics(site_name))
+    link = Link(broker, subscriptions=intake.subscriptions)
+    link.connect()
+    site = Site(site_path, create=True)
+    intake.enrol(enrolled := site.devices.enrolled())
+    recording = Recording(
+        site.surveys,
+        device,
+        "fixed" if device in enrolled else "mobile",
+        place,
+        time.monotonic(),
+        seconds=seconds,
+        walk=timestamp(time.time()) if waypoints_m else "",
+    )
+    if waypoints_m:
+        threading.Thread(target=_lead_walk, args=(recording, waypoints_m), daemon=True).start()
+    progress = shown = recording.save(time.monotonic())
+    while progress.state == "recording":
+        messages, now_s = link.poll(0.1), time.monotonic()
+        heard = [sighting for message in messages for sighting in intake.receive(message, now_s)]
+        for sighting in heard + intake.close_due(now_s):
+            recording.hear(sighting)
+        if supervisor.stopping:
+            recording.stop(now_s)
+        progress = recording.save(now_s)
+        if progress.scans != shown.scans:
+            counts = f"{progress.scans} scans saved, {progress.sources} sources heard"
+            click.echo(f"{counts}, {progress.remaining_s:.0f} s left", err=True)
+        if progress.state == "recording" and progress.problem and not shown.problem:
+            click.echo(progress.problem, err=True)
+        shown = progress
+    link.close()
+    if progress.problem:
+        raise LocantError(progress.problem)
+    click.echo(f"Run {progress.run}: {progress.scans} scans of {progress.sources} sources.")
+
+
+def _lead_walk(recording: "Recording", waypoints_m: tuple[tuple[float, float], ...]) -> None:
+    import sys
+    import time
+    from contextlib import suppress
+
+    with suppress(LocantError):  # The walk has timed out, which the main loop reports.
+        for x_m, y_m in waypoints_m:
+            click.echo(f"Walk to ({x_m:g}, {y_m:g}) at a steady pace, then press Enter.", err=True)
+            if not sys.stdin.readline():
+                break
+            recording.waypoint(x_m, y_m, time.monotonic())
+    recording.stop(time.monotonic())
+
+
+@survey.command("list")
+@site_argument
+def list_(site_path: Path) -> None:
+    """Show the runs. A place is blank where a run has several."""
+    from dataclasses import astuple, fields
+
+    from locant.storage.site import Site
+    from locant.survey.runs import Run
+
+    echo_table([each.name for each in fields(Run)], map(astuple, Site(site_path).surveys.runs()))
+
+
+@survey.command()
+@site_argument
+@click.argument("runs", metavar="RUN...", nargs=-1, required=True, type=int)
+def remove(site_path: Path, runs: tuple[int, ...]) -> None:
+    """Delete runs, by the ids that `list` shows."""
+    from locant.storage.site import Site
+
+    Site(site_path).surveys.remove(set(runs))
+    click.echo(f"Removed run {', '.join(map(str, runs))}.")

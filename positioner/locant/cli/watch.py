@@ -1,0 +1,105 @@
+"""`locant watch` and `locant status`: a running site, as seen from the broker."""
+
+from typing import TYPE_CHECKING
+
+import click
+
+from locant.cli.display import describe, echo_table, plain
+from locant.cli.options import online_options
+from locant_common.errors import LocantError
+
+if TYPE_CHECKING:
+    from locant.service.health import Health
+    from locant_common.broker import Broker
+
+RETAINED_WAIT_S = 2.0
+SKEW_TO_REPORT_S = 5.0
+
+
+@click.command()
+@online_options
+@click.option("--device", "devices", multiple=True, help="Only this device. May be repeated.")
+@click.option("--json", "as_json", is_flag=True, help="Print the messages as they are.")
+def watch(site_name: str, broker: "Broker", devices: tuple[str, ...], as_json: bool) -> None:
+    """Follow positions in the terminal."""
+    from locant_common.link import Link
+    from locant_common.messages import MessageError, Position, decode, encode
+    from locant_common.supervisor import Supervisor
+    from locant_common.topics import Topics
+
+    topics, supervisor = Topics(site_name), Supervisor()
+    wanted = [topics.device(name, "position") for name in devices] or [
+        topics.all_devices("position")
+    ]
+    link = Link(broker, subscriptions=[topics.status, *wanted])
+    link.connect()
+    while not supervisor.stopping:
+        for topic, payload, _ in link.poll(0.2):
+            if topic == topics.status:
+                click.echo(
+                    f"The positioner is {'online' if payload == b'online' else 'offline'}.",
+                    err=True,
+                )
+                continue
+            try:
+                position = decode(payload, Position)
+            except MessageError:  # A removed device's topic is cleared with an empty message.
+                continue
+            line = f"{plain(position.time)}  {plain(position.device)}  {describe(position)}"
+            click.echo(encode(position) if as_json else line)
+    link.close()
+
+
+@click.command()
+@online_options
+@click.option("--json", "as_json", is_flag=True, help="Print the health message as it is.")
+def status(site_name: str, broker: "Broker", as_json: bool) -> None:
+    """Show the health of the collectors and the survey."""
+    import time
+
+    from locant.service.health import Health
+    from locant_common.link import Link
+    from locant_common.messages import decode, encode
+    from locant_common.topics import Topics
+
+    topics = Topics(site_name)
+    link = Link(broker, subscriptions=[topics.status, topics.health])
+    link.connect()
+    retained: dict[str, bytes] = {}
+    deadline_s = time.monotonic() + RETAINED_WAIT_S
+    while len(retained) < 2 and time.monotonic() < deadline_s:
+        retained.update((message.topic, message.payload) for message in link.poll(0.1))
+    link.close()
+    if retained.get(topics.status) != b"online" or topics.health not in retained:
+        raise LocantError(
+            f"No positioner is online for the site {site_name!r} at {broker}. "
+            "Start `locant serve`, or check --site and this user's access."
+        )
+    health = decode(retained[topics.health], Health, max_bytes=16 * 1024 * 1024)
+    if as_json:
+        click.echo(encode(health))
+    else:
+        _show(health)
+
+
+def _show(health: "Health") -> None:
+    def counted(counts: dict[str, int]) -> str:
+        return plain(", ".join(f"{count:,} {name}" for name, count in counts.items()) or "none")
+
+    click.echo(f"Positioner {plain(health.version)}, online at {plain(health.time)}")
+    if health.problem:
+        click.echo(plain(health.problem))
+    click.echo(f"Devices: {counted(health.devices)}")
+    click.echo(f"Windows: {health.windows:,} used. Dropped: {counted(health.dropped)}\n")
+    rows = []
+    for each in health.collectors:
+        skewed = abs(each.clock_skew_s or 0) >= SKEW_TO_REPORT_S
+        note = each.problem or (f"its clock is {each.clock_skew_s:+,.0f} s off" if skewed else None)
+        rows.append((each.name, each.state, each.mode, each.frames_per_s, note))
+    echo_table(("collector", "state", "mode", "frames/s", "note"), rows)
+    for mode, survey in health.maps.items():
+        click.echo(f"\nThe {mode} survey has {survey.sources:,} sources. Since then:")
+        shifted = [f"{source} ({db:+.0f} dB)" for source, db in survey.shifted_db.items()]
+        changes = {"vanished": survey.vanished, "appeared": survey.appeared, "shifted": shifted}
+        for change, sources in changes.items():
+            click.echo(f"  {change}: {plain(', '.join(sources)) or 'none'}")

@@ -1,0 +1,1 @@
+"""`locant demo`: a simulated building, live through the real collector and positioner."""

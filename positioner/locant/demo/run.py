@@ -1,0 +1,138 @@
+"""Starts the demo's programs, feeds them frames, and scores what comes out."""
+
+import itertools
+import math
+import os
+import subprocess
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from datetime import datetime
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import NamedTuple
+from urllib.parse import quote
+
+from locant.demo.scene import PHONE_MAC, SLOTS_PER_S, Scene
+from locant.simulation.building import Point
+from locant.simulation.frames import PCAP_HEADER
+from locant.simulation.site import surveyed_site
+from locant_common.broker import Broker
+from locant_common.errors import LocantError
+from locant_common.link import Link
+from locant_common.messages import Position, decode
+from locant_common.supervisor import Supervisor
+from locant_common.topics import Topics
+
+TOPICS = Topics("demo")
+START_TIMEOUT_S = 120.0  # A Pi is slow to import numpy and to build the map.
+
+
+class Result(NamedTuple):
+    walked_s: float
+    position: Position
+    true_m: Point
+    true_room: str
+
+
+class Demo:
+    def __init__(self, scene: Scene, broker: Broker, supervisor: Supervisor) -> None:
+        self._scene = scene
+        self._broker = broker
+        self._supervisor = supervisor
+        self._link = Link(broker, subscriptions=[f"{TOPICS.root}/#"])
+        self._topics: set[str] = set()
+        self._positioner: subprocess.Popen[bytes]
+        self._collectors: list[subprocess.Popen[bytes]] = []
+
+    @contextmanager
+    def running(self, http: str) -> Iterator[None]:
+        scene = self._scene
+        with ExitStack() as stack:
+            self._link.connect()
+            stack.callback(self._leave_no_trace)
+            folder = stack.enter_context(TemporaryDirectory(prefix="locant-demo-"))
+            site = surveyed_site(Path(folder, "demo.locant"), scene.air, scene.mode)
+            if scene.mode == "fixed":
+                site.devices.add(scene.device, [PHONE_MAC])
+            serve = ["locant", "serve", str(site.path), "--http", http]
+            self._positioner = stack.enter_context(self._child(serve))
+            self._wait_for({TOPICS.listen})
+            channels = [f"--channel={mhz}" for mhz in scene.channels_mhz]
+            for name in scene.collectors:
+                replay = ["locant_collector", "replay", "-", "--mode", scene.mode, "--name", name]
+                self._collectors.append(stack.enter_context(self._child(replay + channels)))
+            self._send([PCAP_HEADER] * len(self._collectors))
+            self._wait_for(set(map(TOPICS.collector_status, scene.collectors)))
+            yield
+
+    def results(self, seconds: float | None) -> Iterator[Result]:
+        """Walk in real time, until that long has passed or the user stops it."""
+        scene, started_s, unix_s = self._scene, time.monotonic(), time.time()
+        topic = TOPICS.device(scene.device, "position")
+        for slot in itertools.count():
+            walked_s = slot / SLOTS_PER_S
+            if self._supervisor.stopping or walked_s > (seconds or math.inf) + 0.3:
+                return
+            self._send(scene.capture(walked_s, math.floor(unix_s) + walked_s))
+            while (wait_s := started_s + walked_s + 1 / SLOTS_PER_S - time.monotonic()) > 0:
+                for payload in self._poll(wait_s).get(topic, []):
+                    position = decode(payload, Position)
+                    # A position is dated at its window's end, and describes its middle.
+                    heard_s = datetime.fromisoformat(position.time).timestamp() - unix_s
+                    true_m = scene.walk.at(max(heard_s - 0.5, 0))
+                    yield Result(heard_s, position, true_m, scene.air.building.room_at(*true_m))
+
+    @contextmanager
+    def _child(self, arguments: list[str]) -> Iterator[subprocess.Popen[bytes]]:
+        # The user's own settings are for their real site. The login stays off the command line.
+        environment = {k: v for k, v in os.environ.items() if not k.startswith("LOCANT_")}
+        environment |= {"LOCANT_SITE": TOPICS.site, "LOCANT_BROKER": _url(self._broker)}
+        environment |= {"LOCANT_CA_FILE": str(self._broker.ca_file or ""), "LOCANT_LOG": "warning"}
+        # In a session of its own, so that Ctrl-C reaches only us and we stop things in order.
+        with subprocess.Popen(
+            [sys.executable, "-P", "-m", *arguments],
+            stdin=subprocess.PIPE,
+            bufsize=0,
+            env=environment,
+            start_new_session=True,
+        ) as child:
+            try:
+                yield child
+            finally:
+                child.terminate()
+
+    def _send(self, captures: list[bytes]) -> None:
+        for collector, capture in zip(self._collectors, captures, strict=True):
+            with suppress(BrokenPipeError):  # The next poll reports it.
+                os.write(collector.stdin.fileno() if collector.stdin else -1, capture)
+
+    def _poll(self, timeout_s: float) -> dict[str, list[bytes]]:
+        if any(child.poll() is not None for child in (self._positioner, *self._collectors)):
+            raise LocantError("One of the demo's programs stopped. Its message is above.")
+        fresh: dict[str, list[bytes]] = {}
+        for topic, payload, retained in self._link.poll(timeout_s):
+            self._topics.add(topic)
+            if not retained:
+                fresh.setdefault(topic, []).append(payload)
+        return fresh
+
+    def _wait_for(self, topics: set[str]) -> None:
+        deadline_s = time.monotonic() + START_TIMEOUT_S
+        while topics and not self._supervisor.stopping:
+            topics = topics - self._poll(0.1).keys()
+            if time.monotonic() > deadline_s:
+                raise LocantError(f"The demo hears nothing. May this user use {TOPICS.root}/#?")
+
+    def _leave_no_trace(self) -> None:
+        for topic in self._topics:
+            self._link.publish(topic, b"", retain=True)
+        self._link.close()
+
+
+def _url(broker: Broker) -> str:
+    if not broker.username:
+        return str(broker)
+    login = ":".join(quote(part or "", safe="") for part in (broker.username, broker.password))
+    return str(broker).replace("://", f"://{login}@")

@@ -1,0 +1,38 @@
+"""Long computations in a process of their own, so that positions never wait for them."""
+
+import multiprocessing
+import signal
+from collections.abc import Callable
+from multiprocessing.connection import Connection
+from typing import Any, TypeVar
+
+from locant_common.errors import LocantError
+
+T = TypeVar("T")
+
+
+def run_apart(function: Callable[..., T], *arguments: object) -> T:
+    """Call a module-level function in a child process, whose memory is freed with it."""
+    context = multiprocessing.get_context("spawn")  # Forking is not safe among threads.
+    ours, theirs = context.Pipe(duplex=False)
+    child = context.Process(target=_answer, args=(theirs, function, arguments), daemon=True)
+    with ours:
+        with theirs:
+            child.start()
+        try:
+            result: T | LocantError = ours.recv()
+        except EOFError:
+            result = LocantError("A background job died. Check the log, and the free memory.")
+    child.join()
+    if isinstance(result, LocantError):
+        raise result
+    return result
+
+
+def _answer(pipe: Connection, function: Callable[..., object], arguments: tuple[Any, ...]) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the parent, which then ends us.
+    try:
+        result = function(*arguments)
+    except LocantError as error:
+        result = error
+    pipe.send(result)

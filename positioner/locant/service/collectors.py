@@ -1,0 +1,115 @@
+"""What the positioner knows of a collector: whether it works, and which of its windows are new."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+from locant_common.messages import CollectorStatus, Window
+from locant_common.readings import Mode
+
+CollectorState = Literal["online", "deaf", "offline", "clash"]
+
+# Older than this, a window says where the device was, not where it is.
+FRESH_S = 5.0
+# A sender that does not say how often it reports may be a phone, held to a scan every 30 s.
+SILENCE_S = (5.0, 120.0)  # The least, and the most without a stated duration.
+CLASH_MEMORY_S = 30.0
+CLOCK_DRIFT = 1e-3  # Ten times what two cheap crystals differ by.
+BOOTS_REMEMBERED = 4
+
+
+@dataclass(slots=True)
+class Stream:
+    """The windows of one start of one collector."""
+
+    seq: int = -1
+    heard_s: float = -float("inf")
+    _quickest_s: float = float("inf")  # The least of arrival less sending, on the two clocks.
+    _arrived_s: float = 0.0
+    _late: tuple[float, float] | None = None  # The offset and arrival of a run of late windows.
+
+    def transit_s(self, sent_s: float | None, now_s: float) -> float:
+        """How much longer this window took to arrive than the quickest one did."""
+        if sent_s is None:
+            return 0.0
+        offset_s = now_s - sent_s
+        self._quickest_s = min(offset_s, self._quickest_s + CLOCK_DRIFT * (now_s - self._arrived_s))
+        self._arrived_s = now_s
+        if offset_s - self._quickest_s < 1.0:
+            self._late = None
+        elif self._late is None or abs(offset_s - self._late[0]) > 0.25:
+            self._late = (offset_s, now_s)
+        elif now_s - self._late[1] >= FRESH_S:
+            # A backlog grows or drains. A steady lag is a clock that stood still, as in sleep.
+            self._quickest_s = offset_s
+        return offset_s - self._quickest_s
+
+
+@dataclass(slots=True)
+class Collector:
+    name: str
+    mode: Mode | None = None
+    status: CollectorStatus | None = None
+    heard_s: float = -float("inf")  # The end of its newest window, on our monotonic clock.
+    period_s: float = 1.0
+    sender_time: tuple[str, float] | None = None  # That window's own time, and its `heard_s`.
+    _silence_s: float = SILENCE_S[1]
+    _reported: CollectorState = "online"
+    _boot: str | None = None
+    _streams: dict[str | None, Stream] = field(default_factory=dict)
+    _rival_s: tuple[float, float] = (-float("inf"), -float("inf"))  # Its last two windows.
+
+    def state(self, now_s: float) -> CollectorState:
+        if now_s - self._rival_s[0] < CLASH_MEMORY_S:
+            return "clash"
+        if self._reported == "online" and not self.listening(now_s):
+            return "offline"
+        return self._reported
+
+    def listening(self, now_s: float) -> bool:
+        return self._reported == "online" and now_s - self.heard_s <= self._silence_s
+
+    def report(self, status: CollectorStatus) -> None:
+        """Take in a status. The will of an earlier start says nothing of this one."""
+        outdated = status.boot != self._boot and status.boot in self._streams
+        if not (status.boot and outdated):
+            self.status, self._reported = status, status.state
+            self.mode = status.mode or self.mode
+
+    def admit(self, window: Window, now_s: float) -> Literal["repeated", "stale", "clash"] | None:
+        """Take in a window, setting `heard_s`, or say why it must be dropped."""
+        stream = self._streams.get(window.boot)
+        if stream is None:
+            stream = self._streams[window.boot] = Stream()
+            self._boot = window.boot
+            if len(self._streams) > BOOTS_REMEMBERED:
+                del self._streams[next(iter(self._streams))]
+        heard_s = now_s - window.age_s - stream.transit_s(window.clock_s, now_s)
+        if now_s - heard_s > FRESH_S:
+            return "stale"
+        if window.seq is None:
+            if heard_s < stream.heard_s:
+                return "stale"
+        # With no boot to tell a restart by, a count that starts again is believed after a pause.
+        elif window.seq <= stream.seq and (window.boot or now_s - stream.heard_s < FRESH_S):
+            return "repeated"
+        else:
+            stream.seq = window.seq
+        stream.heard_s = heard_s
+        if window.boot != self._boot and self.listening(now_s):
+            self._rival_s = (self._rival_s[1], now_s)  # One straggler is a restart; two, a rival.
+            return "clash"
+        self._accept(window, heard_s)
+        return None
+
+    def _accept(self, window: Window, heard_s: float) -> None:
+        least_s, most_s = SILENCE_S
+        gap_s = heard_s - self.heard_s
+        self.period_s = min(window.duration_s or 1.0, most_s)
+        if window.duration_s:
+            pace_s = max(self.period_s, gap_s if gap_s < most_s else 0.0)
+            self._silence_s = max(least_s, 3 * pace_s)
+        else:
+            self._silence_s = most_s
+        self._boot, self.mode, self._reported = window.boot, window.mode, "online"
+        self.heard_s = max(heard_s, self.heard_s)
+        self.sender_time = (window.time, heard_s) if window.time else None

@@ -1,0 +1,32 @@
+"""Position history, which is off unless asked for, and then expires."""
+
+from collections import deque
+
+from locant.storage.device_store import DeviceStore
+from locant_common.messages import Position, encode
+
+WRITE_EVERY_S = 30.0  # Seldom, to spare the SD card.
+SAMPLE_EVERY_S = 10.0  # A change of room or state is kept at once.
+MAX_WAITING = 100_000
+
+
+class History:
+    """`add` is for the main loop and `write` for a thread that may wait on the disk."""
+
+    def __init__(self, store: DeviceStore, keep_days: float) -> None:
+        self._store = store
+        self._keep_s = keep_days * 86_400
+        self._waiting: deque[tuple[str, float, str]] = deque(maxlen=MAX_WAITING)
+        self._kept: dict[str, tuple[float, str, str | None]] = {}
+
+    def add(self, position: Position, unix_s: float) -> None:
+        kept_s, *was = self._kept.get(position.device, (0.0, None, None))
+        if abs(unix_s - kept_s) >= SAMPLE_EVERY_S or was != [position.state, position.room]:
+            self._kept[position.device] = (unix_s, position.state, position.room)
+            self._waiting.append(
+                (position.device, unix_s + self._keep_s, encode(position).decode())
+            )
+
+    def write(self, unix_s: float) -> None:
+        rows = [self._waiting.popleft() for _ in range(len(self._waiting))]
+        self._store.add_history(rows, unix_s)

@@ -1,0 +1,137 @@
+"""From collectors' messages to sightings: checked, fresh, and of enrolled devices only."""
+
+from collections.abc import Mapping, Sequence
+
+from locant.service.collectors import Collector
+from locant.service.drops import Drops
+from locant.service.joining import Joiner, Reading, Report
+from locant.service.sighting import Sighting
+from locant_common.errors import LocantError
+from locant_common.link import Message
+from locant_common.messages import CollectorStatus, Window, decode
+from locant_common.readings import SILENT_DBM, STRONGEST_DBM, WEAKEST_DBM, source_key
+from locant_common.topics import Topics, check_level
+
+MAX_COLLECTORS = 5000  # Each mobile device is one.
+MAX_FIXED_COLLECTORS = 256  # Each is a source in every scan.
+
+_REMEDIES = {
+    "stale": "it is too old to be the current position",
+    "repeated": "its seq is not new",
+    "clash": "two collectors have this name; give one another --name",
+}
+
+
+class Intake:
+    def __init__(self, topics: Topics) -> None:
+        self.subscriptions = [topics.window("+"), topics.collector_status("+")]
+        self.drops = Drops()
+        self.windows = 0
+        self.collectors: dict[str, Collector] = {}
+        self.device_of_mac: dict[str, str] = {}
+        self.device_mhz: dict[str, int] = {}  # By MAC.
+        self._fixed: dict[str, Collector] = {}
+        self._joiner = Joiner()
+
+    def enrol(self, devices: Mapping[str, Sequence[str]]) -> None:
+        for device in set(self.device_of_mac.values()) - set(devices):
+            self._joiner.forget_device(device)
+        self.device_of_mac = {mac: name for name, macs in devices.items() for mac in macs}
+        self.device_mhz = {m: mhz for m, mhz in self.device_mhz.items() if m in self.device_of_mac}
+
+    def forget(self, name: str) -> None:
+        self.collectors.pop(name, None)
+        self._fixed.pop(name, None)
+        self._joiner.forget_collector(name)
+
+    def listening_fixed(self, now_s: float) -> list[str]:
+        return [
+            name
+            for name, collector in self._fixed.items()
+            if collector.mode == "fixed" and collector.listening(now_s)
+        ]
+
+    def receive(self, message: Message, now_s: float) -> list[Sighting]:
+        """Take in a message on one of `subscriptions`."""
+        _, name, kind = message.topic.rsplit("/", 2)
+        try:
+            if kind == "window":
+                window = decode(message.payload, Window)
+                if not message.retained:
+                    return self.hear(name, window, now_s)
+                self.drops.add("stale", f"a retained window from {name!r}: do not retain", now_s)
+            elif message.payload:
+                status = decode(message.payload, CollectorStatus)
+                if collector := self._collector(name, now_s):
+                    collector.report(status)
+        except LocantError as error:
+            self.drops.add("malformed", f"a {kind} from {name!r}: {error}", now_s)
+        return []
+
+    def hear(self, name: str, window: Window, now_s: float) -> list[Sighting]:
+        collector = self._collector(name, now_s)
+        if collector is None:
+            return []
+        if reason := collector.admit(window, now_s):
+            self.drops.add(reason, f"a window from {name!r}: {_REMEDIES[reason]}", now_s)
+            return []
+        self.windows += 1
+        scan = self._possible(name, window, now_s)
+        if window.mode == "fixed":
+            return self._join(collector, window, scan, now_s)
+        radio = collector.status.radio if collector.status else None
+        details = (window.duration_s or 0.0, window.frequencies_mhz, window.source_mhz, radio)
+        return [Sighting(name, "mobile", scan, collector.heard_s, *details)]
+
+    def close_due(self, now_s: float) -> list[Sighting]:
+        return self._joiner.close_due(self.listening_fixed(now_s), now_s)
+
+    def _collector(self, name: str, now_s: float) -> Collector | None:
+        collector = self.collectors.get(name)
+        if collector is None:
+            check_level(name, "collector")
+            if len(self.collectors) >= MAX_COLLECTORS:
+                self.drops.add("limit", f"{name!r}: over {MAX_COLLECTORS} collectors", now_s)
+                return None
+            collector = self.collectors[name] = Collector(name)
+        return collector
+
+    def _possible(self, name: str, window: Window, now_s: float) -> dict[str, float | None]:
+        scan = {source_key(source): dbm for source, dbm in window.rss_dbm.items()}
+        for source, dbm in scan.items():
+            if dbm is not None and not WEAKEST_DBM <= dbm <= STRONGEST_DBM:
+                self.drops.add("impossible", f"a reading of {dbm:g} dBm from {name!r}", now_s)
+                scan[source] = None
+        return scan
+
+    def _join(
+        self, collector: Collector, window: Window, scan: dict[str, float | None], now_s: float
+    ) -> list[Sighting]:
+        name = collector.name
+        if name not in self._fixed and len(self._fixed) >= MAX_FIXED_COLLECTORS:
+            self.drops.add(
+                "limit", f"{name!r}: over {MAX_FIXED_COLLECTORS} fixed collectors", now_s
+            )
+            return []
+        self._fixed[name] = collector
+        frames = {source_key(mac): count for mac, count in (window.frames or {}).items()}
+        channels = {source_key(mac): mhz for mac, mhz in (window.source_mhz or {}).items()}
+        tuned = window.frequencies_mhz
+        only_mhz = tuned[0] if tuned and len(tuned) == 1 else None
+        readings: dict[str, Reading] = {}
+        for mac, dbm in scan.items():
+            device = self.device_of_mac.get(mac)
+            if device is None or dbm == SILENT_DBM:
+                continue
+            reading = Reading(dbm, frames.get(mac), channels.get(mac, only_mhz))
+            if dbm is not None and reading.mhz:
+                self.device_mhz[mac] = reading.mhz
+            if device not in readings or _weight(reading) > _weight(readings[device]):
+                readings[device] = reading
+        report = Report(name, collector.heard_s, collector.period_s, tuned, readings)
+        return self._joiner.add(report, self.listening_fixed(now_s), now_s)
+
+
+def _weight(reading: Reading) -> tuple[bool, int]:
+    """Of a device's several MACs, the one that sent most speaks for it."""
+    return reading.dbm is not None, reading.frames or 0

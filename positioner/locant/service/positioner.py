@@ -1,0 +1,198 @@
+"""The positioner's logic: messages and time in, messages out. It does no I/O."""
+
+from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+from urllib.parse import unquote
+
+from locant.matching.fix import UNKNOWN
+from locant.service.announcer import Announcer
+from locant.service.device import Device
+from locant.service.health import Health, collector_health
+from locant.service.home_assistant import HomeAssistant
+from locant.service.intake import MAX_COLLECTORS, Intake
+from locant.service.sighting import Sighting
+from locant.service.site_map import BuiltMap, SiteMap
+from locant_common import __version__
+from locant_common.link import Message
+from locant_common.messages import Listen, Position, encode, timestamp
+from locant_common.readings import Mode
+from locant_common.topics import Topics
+
+# With all fixed collectors gone for longer than this, a phone may have moved or left unheard.
+OUTAGE_S = 30.0
+HEALTH_EVERY_S = 5.0
+MAX_LISTEN_SOURCES = 10_000  # Keeps `listen` within the limit on a message's size.
+
+
+class Now(NamedTuple):
+    monotonic_s: float
+    unix_s: float
+
+
+@dataclass(frozen=True, slots=True)
+class Settings:
+    site: str = "home"
+    track: bool = True
+    away_after_s: float = 300.0  # An idle phone can keep quiet for four minutes.
+    home_assistant_prefix: str | None = None  # None is off.
+
+
+class Positioner:
+    def __init__(self, settings: Settings) -> None:
+        self.topics = topics = Topics(settings.site)
+        self.intake = Intake(topics)
+        self.devices: dict[str, Device] = {}
+        self.problem: str | None = None
+        self.on_sighting: list[Callable[[Sighting], None]] = []
+        self.on_position: list[Callable[[Position], None]] = []
+        self.subscriptions = [*self.intake.subscriptions, topics.all_devices("room"), topics.status]
+        prefix = settings.home_assistant_prefix
+        assistant = HomeAssistant(topics, prefix) if prefix else None
+        self.announcer = Announcer(topics, assistant)
+        self.announcer.retain({topics.status: b"online"})
+        self._birth_topic = assistant and assistant.birth_topic
+        if assistant:
+            self.subscriptions.append(assistant.birth_topic)
+        self._settings = settings
+        self._maps: dict[Mode, SiteMap] = {}
+        self._removed: set[str] = set()
+        self._positions = 0
+        self._listening_s = (-float("inf"), -float("inf"))  # Fixed collectors: since, and until.
+        self._health_s = -float("inf")
+
+    def use_maps(self, maps: Mapping[Mode, BuiltMap]) -> None:
+        self._maps = {mode: SiteMap(m, track=self._settings.track) for mode, m in maps.items()}
+        rooms = {room for each in maps.values() for room in each.rooms}
+        for device in self.devices.values():
+            if device.room not in rooms:
+                device.forget_room()
+
+    def enrol(
+        self, enrolled: Mapping[str, Sequence[str]], removed: Sequence[str], now: Now
+    ) -> None:
+        self.intake.enrol(enrolled)
+        self._removed = set(removed)
+        for name in removed:
+            self.devices.pop(name, None)
+            self.intake.forget(name)
+            self.announcer.clear(name)
+            for site_map in self._maps.values():
+                site_map.forget(name)
+        for name in enrolled.keys() - self.devices.keys():
+            self.devices[name] = Device(name, "fixed", *now)
+            self._announce(self.devices[name])
+
+    def receive(self, messages: Sequence[Message], now: Now) -> list[Sighting]:
+        """Take in messages on `subscriptions`, and give the sightings to locate."""
+        sightings: list[Sighting] = []
+        for message in messages:
+            if message.topic.endswith("/room"):
+                if message.retained:
+                    self._recall(message, now)
+            elif message.topic == self._birth_topic:
+                if message.payload == b"online":
+                    self.announcer.repeat()
+            elif message.topic == self.topics.status:
+                if message.payload == b"offline" and not message.retained:
+                    self.announcer.repeat()  # The late will of the positioner that we replaced.
+            else:
+                sightings += self.intake.receive(message, now.monotonic_s)
+        return sightings + self.intake.close_due(now.monotonic_s)
+
+    def locate(self, sightings: Sequence[Sighting], now: Now) -> None:
+        by_mode: dict[Mode, list[Sighting]] = {}
+        for sighting in sightings:
+            by_mode.setdefault(sighting.mode, []).append(sighting)
+            if sighting.device not in self.devices:
+                self.devices[sighting.device] = Device(sighting.device, sighting.mode, *now)
+            for listener in self.on_sighting:
+                listener(sighting)
+        for mode, batch in by_mode.items():
+            devices = [self.devices[sighting.device] for sighting in batch]
+            times_s = [device.advance(each) for device, each in zip(devices, batch, strict=True)]
+            # An imported table's mode is a guess from its names, so a lone map serves both.
+            site_map = self._maps.get(mode) or next(iter(self._maps.values()), None)
+            fixes = site_map.locate(batch, times_s) if site_map else [UNKNOWN] * len(batch)
+            for device, sighting, fix, time_s in zip(devices, batch, fixes, times_s, strict=True):
+                device.place(fix, time_s, now.unix_s - (now.monotonic_s - sighting.heard_s))
+                self._announce(device)
+
+    def tick(self, now: Now) -> None:
+        """Notice what silence means. Call it a few times a second."""
+        now_s = now.monotonic_s
+        since_s, until_s = self._listening_s
+        if self.intake.listening_fixed(now_s):
+            self._listening_s = (since_s if now_s - until_s <= OUTAGE_S else now_s, now_s)
+        for device in self.devices.values():
+            self._review(device, now)
+        for collector in self.intake.collectors.values():
+            self.announcer.collector(collector.name, collector.state(now_s))
+        if now_s - self._health_s >= HEALTH_EVERY_S:
+            self._health_s = now_s
+            self.announcer.retain({self.topics.health: encode(self.health(now))})
+        self.announcer.retain({self.topics.listen: encode(self._listen())})
+
+    def health(self, now: Now) -> Health:
+        collectors = self.intake.collectors
+        return Health(
+            time=timestamp(now.unix_s),
+            version=__version__,
+            problem=self.problem,
+            windows=self.intake.windows,
+            positions=self._positions,
+            dropped=dict(self.intake.drops.counts),
+            devices=dict(Counter(device.position.state for device in self.devices.values())),
+            collectors=[collector_health(collectors[name], *now) for name in sorted(collectors)],
+            maps={mode: site_map.health.report() for mode, site_map in self._maps.items()},
+        )
+
+    def _review(self, device: Device, now: Now) -> None:
+        now_s, state = now.monotonic_s, device.position.state
+        since_s, until_s = self._listening_s
+        if device.mode == "mobile":
+            collector = self.intake.collectors.get(device.name)
+            if state == "unavailable" or (collector and collector.listening(now_s)):
+                return
+            device.lose("unavailable", now.unix_s)
+        elif until_s < now_s:
+            if state == "unavailable":
+                return
+            device.lose("unavailable", now.unix_s)
+        elif now_s - max(device.heard_s, device.known_s, since_s) >= self._settings.away_after_s:
+            if state == "away":
+                return
+            device.lose("away", now.unix_s)
+        # A sighting's window began a little before its collector was seen to be listening.
+        elif state == "unavailable" and device.heard_s >= since_s - OUTAGE_S / 3:
+            device.resume()
+        else:
+            return
+        self._announce(device)
+
+    def _recall(self, message: Message, now: Now) -> None:
+        """An earlier positioner left this retained. We cannot vouch for it, so we replace it."""
+        name = unquote(message.topic.split("/")[-2])
+        if name in self._removed or not name.isprintable():
+            return
+        if name not in self.devices and len(self.devices) < MAX_COLLECTORS:
+            self.devices[name] = Device(name, "mobile", *now)
+            self._announce(self.devices[name])
+        if device := self.devices.get(name):
+            device.recall(message.payload.decode(errors="replace"))
+
+    def _announce(self, device: Device) -> None:
+        self._positions += 1
+        self.announcer.device(device)
+        for listener in self.on_position:
+            listener(device.position)
+
+    def _listen(self) -> Listen:
+        mobile = self._maps.get("mobile")
+        return Listen(
+            macs=list(self.intake.device_of_mac),
+            device_mhz=self.intake.device_mhz,
+            sources=mobile.sources[:MAX_LISTEN_SOURCES] if mobile else [],
+            frequencies_mhz=mobile.frequencies_mhz if mobile else [],
+        )

@@ -1,0 +1,161 @@
+"""Recording a survey run from live sightings: standing at a place, or walking between places."""
+
+import threading
+from dataclasses import dataclass, replace
+from typing import Literal, NamedTuple
+
+from locant.service.sighting import Sighting
+from locant.storage.survey_store import SurveyStore
+from locant.survey.layout import check_room_name
+from locant.survey.scans import Scans
+from locant_common.errors import LocantError
+from locant_common.readings import SILENT_DBM, Mode, source_key
+
+# Enough scans to average. A phone sends far less often than an access point.
+DEFAULT_SECONDS: dict[Mode, float] = {"mobile": 20.0, "fixed": 60.0}
+MAX_SECONDS = 3600.0
+QUIET_S = 4.0
+MAX_WAITING_SCANS = 10_000
+
+_WHY_QUIET: dict[Mode, str] = {
+    "mobile": "Check that a mobile collector of that name runs on this site and hears Wi-Fi.",
+    "fixed": "Check its MAC, wake it and make it use Wi-Fi, and check that the collectors run.",
+}
+
+
+@dataclass(frozen=True, slots=True)
+class Place:
+    room: str = ""
+    x_m: float | None = None
+    y_m: float | None = None
+    floor: str = ""
+    building: str = ""
+
+    def __post_init__(self) -> None:
+        if self.room:
+            check_room_name(self.room)
+        given = [each for each in (self.x_m, self.y_m) if each is not None]
+        if len(given) == 1 or not (given or self.room) or not all(abs(v) < 1e9 for v in given):
+            raise LocantError("Say where this is: give a room, or both x and y in metres.")
+
+
+class Progress(NamedTuple):
+    state: Literal["recording", "done", "failed"]
+    run: int | None
+    scans: int  # Those that are safely in the site file.
+    sources: int
+    remaining_s: float
+    problem: str | None
+
+
+class Recording:
+    """It ends by itself after `seconds`; a walk does so that long after its last waypoint.
+
+    `hear` is quick, for the main loop. `save` waits for the disk: call it a few times a second.
+    """
+
+    def __init__(
+        self,
+        store: SurveyStore,
+        device: str,
+        mode: Mode,
+        place: Place,
+        now_s: float,
+        *,
+        seconds: float | None = None,
+        walk: str = "",
+    ) -> None:
+        """`walk` names a walk that starts at `place`. Without it, the device stands there."""
+        self._seconds = seconds or (DEFAULT_SECONDS["fixed"] if walk else DEFAULT_SECONDS[mode])
+        if not 0 < self._seconds <= MAX_SECONDS:
+            raise LocantError(f"A run lasts up to {MAX_SECONDS:g} s. Record several instead.")
+        if walk and place.x_m is None:
+            raise LocantError("A walk needs coordinates: start it at an x and a y.")
+        self.device, self.mode, self.place, self.walk = device, mode, place, walk
+        self._store = store
+        self._lock = threading.Lock()
+        self._started_s = self._placed_s = self._heard_s = now_s
+        self._ends_s = now_s + self._seconds
+        self._unplaced: list[Sighting] = []
+        self._unsaved: list[tuple[Sighting, Place]] = []
+        self._sources: set[str] = set()
+        self._run: int | None = None
+        self._scans = 0
+        self._failure: str | None = None
+
+    def hear(self, sighting: Sighting) -> None:
+        ours = (sighting.device, sighting.mode) == (self.device, self.mode)
+        if not (ours and self._started_s <= sighting.heard_s <= self._ends_s):
+            return
+        heard = [source for source, dbm in sighting.scan.items() if dbm not in (None, SILENT_DBM)]
+        with self._lock:
+            if heard and len(self._unplaced) + len(self._unsaved) < MAX_WAITING_SCANS:
+                self._heard_s = sighting.heard_s
+                self._sources.update(heard)
+                if self.walk:
+                    self._unplaced.append(sighting)
+                else:
+                    self._unsaved.append((sighting, self.place))
+
+    def waypoint(self, x_m: float, y_m: float, now_s: float) -> None:
+        """The walker is here now. Scans since the last waypoint lie on the line between."""
+        if not self.walk or now_s > self._ends_s:
+            raise LocantError("No walk is being recorded. Start one first.")
+        end = replace(self.place, x_m=x_m, y_m=y_m)
+        with self._lock:
+            x0_m, y0_m = self.place.x_m or 0.0, self.place.y_m or 0.0
+            for sighting in self._unplaced:
+                since_s = max(sighting.heard_s - sighting.duration_s / 2 - self._placed_s, 0.0)
+                share = min(since_s / max(now_s - self._placed_s, 1e-3), 1.0)
+                at = replace(end, x_m=x0_m + share * (x_m - x0_m), y_m=y0_m + share * (y_m - y0_m))
+                self._unsaved.append((sighting, at))
+            self._unplaced = []
+            self.place, self._placed_s, self._ends_s = end, now_s, now_s + self._seconds
+
+    def stop(self, now_s: float) -> None:
+        self._ends_s = min(self._ends_s, now_s)
+
+    def save(self, now_s: float) -> Progress:
+        """Store what was heard, in one transaction, and say how the run stands."""
+        with self._lock:
+            batch, self._unsaved = self._unsaved, []
+        if batch and not self._failure:
+            try:
+                self._write(batch)
+            except LocantError as error:
+                self._failure = str(error)
+        remaining_s = 0.0 if self._failure else max(self._ends_s - now_s, 0.0)
+        counts = (self._run, self._scans, len(self._sources), remaining_s)
+        quiet = f"Nothing is heard from {self.device!r}. {_WHY_QUIET[self.mode]}"
+        if remaining_s:
+            return Progress(
+                "recording", *counts, quiet if now_s - self._heard_s > QUIET_S else None
+            )
+        if self._failure or self._scans:
+            return Progress("failed" if self._failure else "done", *counts, self._failure)
+        why = "The walk has no second waypoint." if self._unplaced else quiet
+        return Progress("failed", *counts, f"No scan was recorded. {why}")
+
+    def _write(self, batch: list[tuple[Sighting, Place]]) -> None:
+        sightings, places = zip(*batch, strict=True)
+        scans = Scans.from_dicts(
+            [sighting.scan for sighting in sightings],
+            device=self.device,
+            walk=self.walk,
+            time_s=[round(sighting.heard_s - self._started_s, 3) for sighting in sightings],
+            **{name: [getattr(each, name) for each in places] for name in Place.__match_args__},
+        )
+        channels = {
+            source_key(source): mhz
+            for sighting in sightings
+            for source, mhz in (sighting.source_mhz or {}).items()
+            if 0 < mhz < 100_000
+        }
+        self._run = self._store.record(
+            self._run,
+            self.mode,
+            replace(scans, source_mhz=channels),
+            radio=sightings[0].radio,
+            frequencies_mhz=[sighting.frequencies_mhz for sighting in sightings],
+        )
+        self._scans += len(batch)

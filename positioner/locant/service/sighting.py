@@ -1,0 +1,17 @@
+"""One scan of one device, however it was heard."""
+
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from locant_common.readings import Mode
+
+
+class Sighting(NamedTuple):
+    device: str
+    mode: Mode
+    scan: dict[str, float | None]
+    heard_s: float  # On the positioner's monotonic clock.
+    duration_s: float = 0.0
+    frequencies_mhz: Sequence[int] | None = None
+    source_mhz: Mapping[str, int] | None = None
+    radio: str | None = None

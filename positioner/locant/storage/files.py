@@ -1,0 +1,64 @@
+"""Surveys and scans by path, from a site file or a table."""
+
+from os import PathLike
+from pathlib import Path
+
+from locant.matching.locator import Locator
+from locant.matching.names import DEFAULT_METHOD
+from locant.storage.database import is_site_file
+from locant.storage.site import Site
+from locant.survey.runs import split_into_runs
+from locant.survey.scans import Scans
+from locant.tables.reading import read_table
+from locant_common.errors import LocantError
+from locant_common.readings import Mode
+
+
+def read_scans(path: str | PathLike[str]) -> Scans:
+    """Every row of a table, in order, or a site file's survey."""
+    path = Path(path)
+    return read_survey(path) if is_site_file(path) else read_table(path).scans
+
+
+def read_survey(path: str | PathLike[str], mode: Mode | None = None) -> Scans:
+    """The survey in a site file or table. Where it has both modes, the default is mobile."""
+    path = Path(path)
+    if is_site_file(path):
+        site = Site(path)
+        return site.survey(_mode_of(site, mode))
+    survey = placed_rows(read_table(path).scans, path)
+    if len(set(survey.labels.mode)) > 1:
+        runs = split_into_runs(survey)
+        return Scans.concat([run for its_mode, run in runs if its_mode == (mode or "mobile")])
+    return survey
+
+
+def open_locator(
+    path: str | PathLike[str], method: str = DEFAULT_METHOD, mode: Mode | None = None
+) -> Locator:
+    """A Locator for a site file or table. A site file keeps the map, so it is built only once."""
+    path = Path(path)
+    if is_site_file(path):
+        site = Site(path)
+        return site.locator(_mode_of(site, mode), method)
+    return Locator(read_survey(path, mode), method)
+
+
+def placed_rows(table: Scans, path: Path) -> Scans:
+    """The rows of a table that can be part of a survey."""
+    placed = table.labels.placed
+    if not placed.any():
+        raise LocantError(
+            f"{path} is an empty survey: no row has a place. Give rows x and y, or a room."
+        )
+    return table if placed.all() else table.take(placed)
+
+
+def _mode_of(site: Site, wanted: Mode | None) -> Mode:
+    modes = [mode for mode in site.surveys.modes() if wanted in (None, mode)]
+    if not modes:
+        raise LocantError(
+            f"{site.path} has no {f'{wanted} ' if wanted else ''}survey. "
+            "Add one with `locant import` or `locant survey record`."
+        )
+    return modes[0]

@@ -1,0 +1,64 @@
+"""Adding tables to a site, and writing its survey out again."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from locant.storage.database import is_site_file
+from locant.storage.files import placed_rows
+from locant.storage.site import Site
+from locant.survey.runs import split_into_runs
+from locant.survey.scans import Scans
+from locant.tables.reading import read_table
+from locant.tables.writing import write_table
+from locant_common.errors import LocantError
+from locant_common.readings import Mode
+
+
+def import_files(site_path: Path, paths: Sequence[Path], mode: Mode | None = None) -> list[str]:
+    """Import all the files or none, creating the site if need be. Gives a report, in lines."""
+    if site_path.exists() and site_path.stat().st_size:
+        Site(site_path)  # Refuse a wrong SITE before the slow part.
+    runs: list[tuple[str, Mode, Scans]] = []
+    report: list[str] = []
+    for path in paths:
+        if is_site_file(path):
+            raise LocantError(f"{path} is a site file. Export it, and import that table.")
+        table = read_table(path)
+        survey = placed_rows(table.scans, path)
+        if not (survey.rss_dbm <= 0).any():
+            raise LocantError(f"{path} is an empty survey: no row with a place heard anything.")
+        report.append(f"{path.name}: {table.how}")
+        if placeless := len(table.scans) - len(survey):
+            report.append(f"{path.name}: left out {placeless:,} rows with no x and y and no room")
+        runs += [(path.name, *run) for run in split_into_runs(survey, mode)]
+    ids = Site(site_path, create=True).surveys.import_runs(runs)
+    for (name, its_mode, scans), run in zip(runs, ids, strict=True):
+        content = f"{len(scans):,} {its_mode} scans of {len(scans.sources):,} sources"
+        outcome = f"added as run {run}" if run else "are already in the site; nothing added"
+        report.append(f"{name}: {content} {outcome}")
+    return report
+
+
+@contextmanager
+def site_to_serve(path: Path) -> Iterator[Site]:
+    """A site file, made if need be. A table is served from a copy that refuses changes."""
+    if path.exists() and path.stat().st_size and not is_site_file(path):
+        with TemporaryDirectory(prefix="locant-") as folder:
+            copy = Path(folder, "site.locant")
+            import_files(copy, [path])
+            yield Site(copy, copy_of=path)
+    else:
+        yield Site(path, create=True)
+
+
+def export_survey(site: Site, path: Path | str) -> int:
+    """Write both modes' surveys as one table. Gives the number of scans."""
+    if is_site_file(Path(path)):
+        raise LocantError(f"{path} is a site file, and would be lost. Name a .csv file.")
+    survey = Scans.concat([site.survey(mode) for mode in site.surveys.modes()])
+    if not len(survey):
+        raise LocantError(f"{site.path} has no survey to export. Import or record one first.")
+    write_table(survey, path)
+    return len(survey)

@@ -1,0 +1,65 @@
+"""A site's floor plans and drawn rooms."""
+
+import json
+import math
+from dataclasses import astuple
+
+from locant.storage.database import Database
+from locant.survey.layout import Plan, Room, check_room_name
+from locant_common.errors import LocantError
+
+MAX_ROOM_CORNERS = 500
+
+_LEVEL = "building = ? AND floor = ?"
+
+
+class LayoutStore:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    def plans(self) -> list[Plan]:
+        query = "SELECT building, floor, media_type, width_px, height_px, metres_per_px FROM plans"
+        with self._database.reading() as db:
+            return [Plan(*row) for row in db.execute(f"{query} ORDER BY building, floor")]
+
+    def image(self, building: str, floor: str) -> tuple[str, bytes] | None:
+        """A plan's media type and bytes."""
+        with self._database.reading() as db:
+            row = db.execute(
+                f"SELECT media_type, image FROM plans WHERE {_LEVEL}", [building, floor]
+            )
+            image: tuple[str, bytes] | None = row.fetchone()
+        return image
+
+    def put_plan(self, plan: Plan, image: bytes) -> None:
+        with self._database.writing() as db:
+            db.execute("REPLACE INTO plans VALUES (?, ?, ?, ?, ?, ?, ?)", [*astuple(plan), image])
+
+    def remove_plan(self, building: str, floor: str) -> None:
+        with self._database.writing() as db:
+            db.execute(f"DELETE FROM plans WHERE {_LEVEL}", [building, floor])
+
+    def rooms(self) -> list[Room]:
+        with self._database.reading() as db:
+            rows = db.execute("SELECT name, building, floor, outline_m, id FROM rooms").fetchall()
+        try:
+            return [
+                Room(name, building, floor, [(x, y) for x, y in json.loads(outline)], number)
+                for name, building, floor, outline, number in rows
+            ]
+        except (ValueError, TypeError) as error:
+            raise self._database.damaged("a room's outline is unreadable") from error
+
+    def put_room(self, room: Room) -> int:
+        """Add a room, or replace the one with its id. Gives the id."""
+        check_room_name(room.name)
+        finite = all(math.isfinite(x + y) for x, y in room.outline_m)
+        if not (finite and 3 <= len(room.outline_m) <= MAX_ROOM_CORNERS):
+            raise LocantError(f"Draw the room with 3 to {MAX_ROOM_CORNERS} corners, in metres.")
+        values = (room.id or None, room.name, room.building, room.floor, json.dumps(room.outline_m))
+        with self._database.writing("survey") as db:
+            return db.execute("REPLACE INTO rooms VALUES (?, ?, ?, ?, ?)", values).lastrowid or 0
+
+    def remove_room(self, room_id: int) -> None:
+        with self._database.writing("survey") as db:
+            db.execute("DELETE FROM rooms WHERE id = ?", [room_id])

@@ -1,0 +1,80 @@
+-- Format 1. A released format never changes: add a migration and raise the version instead.
+PRAGMA application_id = 1280262996; -- "LOCT"
+PRAGMA user_version = 1;
+
+-- Counters that tell a running positioner, and the cache of maps, that something changed.
+CREATE TABLE revision (survey INTEGER NOT NULL, devices INTEGER NOT NULL);
+INSERT INTO revision VALUES (0, 0);
+
+CREATE TABLE sources (id INTEGER PRIMARY KEY, name TEXT NOT NULL UNIQUE, mhz INTEGER);
+
+CREATE TABLE runs (
+    id INTEGER PRIMARY KEY AUTOINCREMENT, -- Never reused, so a late delete cannot hit a new run.
+    mode TEXT NOT NULL CHECK (mode IN ('mobile', 'fixed')),
+    name TEXT NOT NULL,
+    radio TEXT,
+    created TEXT NOT NULL,
+    digest TEXT UNIQUE -- Of an imported run's content.
+);
+
+-- The sources that a run listened for, heard or not.
+CREATE TABLE run_sources (
+    run INTEGER NOT NULL REFERENCES runs ON DELETE CASCADE,
+    source INTEGER NOT NULL REFERENCES sources,
+    PRIMARY KEY (run, source)
+) WITHOUT ROWID;
+
+CREATE TABLE scans (
+    id INTEGER PRIMARY KEY,
+    run INTEGER NOT NULL REFERENCES runs ON DELETE CASCADE,
+    x_m REAL,
+    y_m REAL,
+    floor TEXT NOT NULL,
+    building TEXT NOT NULL,
+    room TEXT NOT NULL,
+    device TEXT NOT NULL,
+    walk TEXT NOT NULL,
+    time_s REAL,
+    frequencies_mhz TEXT, -- A JSON list of the channels visited, where known.
+    sources BLOB NOT NULL, -- Little-endian int32 ids. Silent sources are left out.
+    rss_dbm BLOB NOT NULL, -- Little-endian float64, one for each; NaN is unmeasured.
+    crc32 INTEGER NOT NULL -- Of the two blobs, as SD cards damage data in silence.
+);
+CREATE INDEX scans_by_run ON scans (run);
+
+CREATE TABLE plans (
+    building TEXT NOT NULL,
+    floor TEXT NOT NULL,
+    media_type TEXT NOT NULL,
+    width_px INTEGER NOT NULL,
+    height_px INTEGER NOT NULL,
+    metres_per_px REAL,
+    image BLOB NOT NULL,
+    PRIMARY KEY (building, floor)
+);
+
+CREATE TABLE rooms (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    name TEXT NOT NULL,
+    building TEXT NOT NULL,
+    floor TEXT NOT NULL,
+    outline_m TEXT NOT NULL -- A JSON list of [x, y].
+);
+
+CREATE TABLE device_macs (mac TEXT PRIMARY KEY, device TEXT NOT NULL);
+
+-- Removed devices whose retained topics the positioner has yet to clear.
+CREATE TABLE removed_devices (name TEXT PRIMARY KEY);
+
+CREATE TABLE history (device TEXT NOT NULL, expires_unix_s REAL NOT NULL, position TEXT NOT NULL);
+CREATE INDEX history_by_device ON history (device);
+CREATE INDEX history_by_expiry ON history (expires_unix_s);
+
+-- Built maps. Only a cache: each can be made again from the scans.
+CREATE TABLE maps (
+    mode TEXT NOT NULL,
+    method TEXT NOT NULL,
+    stamp TEXT NOT NULL,
+    data BLOB NOT NULL,
+    PRIMARY KEY (mode, method)
+);

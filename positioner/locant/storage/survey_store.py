@@ -1,0 +1,214 @@
+"""A site's survey runs and their raw scans."""
+
+import hashlib
+import json
+import sqlite3
+import time
+import zlib
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from itertools import pairwise
+from typing import TypeVar
+
+import numpy as np
+
+from locant.storage.database import Database
+from locant.survey.layout import check_room_name
+from locant.survey.runs import Run
+from locant.survey.scans import Labels, Scans
+from locant_common.errors import LocantError
+from locant_common.messages import timestamp
+from locant_common.readings import Mode
+
+_PLACE = ("x_m", "y_m", "floor", "building", "room")
+_LABELS = (*_PLACE, "device", "walk", "time_s")
+
+Channels = Sequence[int] | None
+Key = TypeVar("Key")
+
+
+class SurveyStore:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    def import_runs(self, runs: Iterable[tuple[str, Mode, Scans]]) -> list[int | None]:
+        """Store named runs, all or none. Gives their ids, with None for one already there."""
+        ids: list[int | None] = []
+        with self._database.writing("survey") as db:
+            for name, mode, scans in runs:
+                digest = _digest(mode, scans)
+                if db.execute("SELECT 1 FROM runs WHERE digest = ?", [digest]).fetchone():
+                    ids.append(None)
+                    continue
+                run = _insert_run(db, mode, name, None, digest)
+                _insert_scans(db, run, scans, [None] * len(scans))
+                ids.append(run)
+        return ids
+
+    def record(
+        self,
+        run: int | None,
+        mode: Mode,
+        scans: Scans,
+        *,
+        radio: str | None = None,
+        frequencies_mhz: Sequence[Channels] | None = None,
+    ) -> int:
+        """Add live scans to a run, or to a new one named after their device. Gives its id."""
+        with self._database.writing("survey") as db:
+            if run is None:
+                run = _insert_run(db, mode, scans.labels.device[0], radio, None)
+            _require(db, run)
+            _insert_scans(db, run, scans, frequencies_mhz or [None] * len(scans))
+        return run
+
+    def runs(self) -> list[Run]:
+        shared = ", ".join(
+            f"CASE WHEN min({name}) = max({name}) THEN nullif(min({name}), '') END"
+            for name in _PLACE
+        )
+        query = f"""SELECT runs.id, mode, name, radio, created, count(*), {shared}
+                    FROM runs JOIN scans ON scans.run = runs.id GROUP BY runs.id"""
+        with self._database.reading() as db:
+            return [Run(*row) for row in db.execute(query)]
+
+    def modes(self) -> list[Mode]:
+        """The modes that have a survey, mobile first."""
+        with self._database.reading() as db:
+            return [
+                mode for (mode,) in db.execute("SELECT DISTINCT mode FROM runs ORDER BY 1 DESC")
+            ]
+
+    def source_mhz(self) -> dict[str, int]:
+        with self._database.reading() as db:
+            return dict(db.execute("SELECT name, mhz FROM sources WHERE mhz IS NOT NULL"))
+
+    def remove(self, runs: Iterable[int]) -> None:
+        with self._database.writing("survey") as db:
+            for run in runs:
+                _require(db, run)
+                db.execute("DELETE FROM runs WHERE id = ?", [run])
+            db.execute("DELETE FROM sources WHERE id NOT IN (SELECT source FROM run_sources)")
+
+    def relabel(self, run: int, **place: float | str) -> None:
+        """Move or rename a run: set x_m, y_m, floor, building or room on all of its scans."""
+        if place.get("room"):
+            check_room_name(str(place["room"]))
+        with self._database.writing("survey") as db:
+            _require(db, run)
+            for name in _PLACE:
+                if name in place:
+                    db.execute(f"UPDATE scans SET {name} = ? WHERE run = ?", [place[name], run])
+            placeless = "SELECT 1 FROM scans WHERE run = ? AND room = '' AND x_m + y_m IS NULL"
+            if db.execute(placeless, [run]).fetchone():
+                raise LocantError(f"Run {run} would have no place. Give it a room, or x and y.")
+
+    def scans(self, mode: Mode) -> Scans:
+        """Every scan of a mode, with what could not have been heard marked as unmeasured."""
+        of_mode = "run IN (SELECT id FROM runs WHERE mode = ?)"
+        with self._database.reading() as db:
+            listened = db.execute(f"SELECT * FROM run_sources WHERE {of_mode}", [mode]).fetchall()
+            known = db.execute("SELECT id, name, mhz FROM sources ORDER BY id").fetchall()
+            rows = db.execute(
+                f"""SELECT sources, rss_dbm, crc32, frequencies_mhz, run, {", ".join(_LABELS)}
+                    FROM scans WHERE {of_mode} ORDER BY id""",
+                [mode],
+            ).fetchall()
+        if not rows:
+            return Scans.from_dicts([])
+        id_blobs, dbm_blobs, checks, channels, runs, *labels = zip(*rows, strict=True)
+        used = {source for _, source in listened}
+        sources = [row for row in known if row[0] in used]
+        column_of = {row[0]: column for column, row in enumerate(sources)}
+        try:
+            if tuple(map(_crc32, id_blobs, dbm_blobs)) != checks:
+                raise ValueError
+            ids, inverse = np.unique(np.frombuffer(b"".join(id_blobs), "<i4"), return_inverse=True)
+            scans = Scans(
+                tuple(name for _, name, _ in sources),
+                np.cumsum([0, *map(len, id_blobs)]) // 4,
+                np.array([column_of[each] for each in ids.tolist()], np.int32)[inverse],
+                np.frombuffer(b"".join(dbm_blobs), "<f8"),
+                Labels.of(
+                    len(rows), run=runs, mode=mode, **dict(zip(_LABELS, labels, strict=True))
+                ),
+                {name: mhz for _, name, mhz in sources if mhz},
+            )
+            if mode == "fixed":  # A collector that a run does not name was not there.
+                groups = {run: set(column_of.values()) for run in set(runs)}
+                for run, source in listened:
+                    groups[run].discard(column_of[source])
+                return _marked(scans, runs, groups)
+            return _marked(scans, channels, _off_channel(scans, set(channels) - {None}))
+        except (ValueError, TypeError, KeyError) as error:
+            raise self._database.damaged("some scans do not match their checksums") from error
+
+
+def _off_channel(scans: Scans, channel_lists: set[str]) -> dict[str, set[int]]:
+    mhz = [scans.source_mhz.get(source) for source in scans.sources]
+    visited = {text: {None, *json.loads(text)} for text in channel_lists}
+    return {
+        text: {column for column, each in enumerate(mhz) if each not in channels}
+        for text, channels in visited.items()
+    }
+
+
+def _marked(scans: Scans, keys: Sequence[Key], unheard: dict[Key, set[int]]) -> Scans:
+    """Mark as unmeasured, in each row, the silent columns that its key could not hear."""
+    rows, columns = list[int](), list[int]()
+    for row, key in enumerate(keys):
+        if missed := unheard.get(key):
+            stored = scans.columns[scans.starts[row] : scans.starts[row + 1]].tolist()
+            columns += missed.difference(stored)
+            rows += [row] * (len(columns) - len(rows))
+    return scans.with_unmeasured(rows, columns) if rows else scans
+
+
+def _require(db: sqlite3.Connection, run: int) -> None:
+    if not (0 < run < 2**63 and db.execute("SELECT 1 FROM runs WHERE id = ?", [run]).fetchone()):
+        raise LocantError(f"There is no survey run {run}. `locant survey list` shows them.")
+
+
+def _insert_run(
+    db: sqlite3.Connection, mode: Mode, name: str, radio: str | None, digest: str | None
+) -> int:
+    values = (mode, name, radio, timestamp(time.time()), digest)
+    return db.execute("INSERT INTO runs VALUES (NULL, ?, ?, ?, ?, ?)", values).lastrowid or 0
+
+
+def _insert_scans(
+    db: sqlite3.Connection, run: int, scans: Scans, frequencies_mhz: Sequence[Channels]
+) -> None:
+    upsert = """INSERT INTO sources (name, mhz) VALUES (?, ?)
+                ON CONFLICT (name) DO UPDATE SET mhz = coalesce(excluded.mhz, mhz) RETURNING id"""
+    ids = [db.execute(upsert, [s, scans.source_mhz.get(s)]).fetchall()[0][0] for s in scans.sources]
+    db.executemany("INSERT OR IGNORE INTO run_sources VALUES (?, ?)", [(run, each) for each in ids])
+    sources, rss_dbm = np.array(ids, "<i4")[scans.columns], scans.rss_dbm.astype("<f8")
+    blobs = (
+        (sources[start:end].tobytes(), rss_dbm[start:end].tobytes())
+        for start, end in pairwise(scans.starts.tolist())
+    )
+    labels = zip(*(getattr(scans.labels, name).tolist() for name in _LABELS), strict=True)
+    db.executemany(
+        f"INSERT INTO scans VALUES (NULL{', ?' * 13})",
+        (
+            (run, *label, json.dumps(sorted(mhz)) if mhz else None, *pair, _crc32(*pair))
+            for label, mhz, pair in zip(labels, frequencies_mhz, blobs, strict=True)
+        ),
+    )
+
+
+def _crc32(sources: bytes, rss_dbm: bytes) -> int:
+    return zlib.crc32(rss_dbm, zlib.crc32(sources))
+
+
+def _digest(mode: Mode, scans: Scans) -> str:
+    """The same for the same content, whatever the file's name, format or order of columns."""
+    heard = scans.with_sources(sorted(scans.sources[each] for each in np.unique(scans.columns)))
+    order = np.lexsort((heard.columns, heard.rows))
+    heard = replace(heard, columns=heard.columns[order], rss_dbm=heard.rss_dbm[order])
+    labels = [getattr(heard.labels, name).tolist() for name in _LABELS]
+    digest = hashlib.sha256(json.dumps([mode, heard.sources, labels]).encode())
+    for numbers in (heard.starts, heard.columns, np.nan_to_num(heard.rss_dbm, nan=1.0)):
+        digest.update(numbers.astype("<f8").tobytes())
+    return digest.hexdigest()

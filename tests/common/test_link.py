@@ -1,0 +1,34 @@
+import pytest
+
+from locant_common.broker import broker_from
+from locant_common.errors import LocantError
+from locant_common.link import Link, Message
+from tests.support import Mosquitto, wait_for
+
+
+def test_it_subscribes_again_after_a_broker_restart(mosquitto):
+    link = Link(broker_from(mosquitto.url), subscriptions=["in"])
+    link.connect()
+    mosquitto.kill()
+    wait_for(lambda: link.poll(0.01) or not link.connected)
+    assert link.publish("out", b"lost") is None
+    mosquitto.start()
+    mosquitto.client().publish("in", "hello", retain=True)
+    assert wait_for(lambda: link.poll(0.01))[0][:2] == ("in", b"hello")
+    link.close()
+
+
+def test_a_clean_goodbye_still_publishes_the_will(mosquitto):
+    peer = mosquitto.client("status")
+    link = Link(broker_from(mosquitto.url), will=Message("status", b"offline", True))
+    link.connect()
+    link.close()
+    assert peer.next().payload == b"offline"
+
+
+def test_a_refused_login_is_named(tmp_path):
+    with (
+        Mosquitto(tmp_path, "allow_anonymous false") as broker,
+        pytest.raises(LocantError, match="refused the login"),
+    ):
+        Link(broker_from(broker.url)).connect()

@@ -1,0 +1,66 @@
+"""The real programs, for tests that go through a broker."""
+
+import json
+import subprocess
+import threading
+from contextlib import contextmanager
+
+from locant.storage.site import Site
+from tests.service.home import COLLECTORS, PHONE, ROOMS, ROOT, fixed_window, survey_of
+from tests.support import LOCANT, running
+
+
+def locant(*arguments, **options):
+    command = [LOCANT, *map(str, arguments)]
+    return subprocess.run(command, capture_output=True, text=True, timeout=240, **options)
+
+
+def home_site(folder):
+    site = Site(folder / "home.locant", create=True)
+    site.surveys.import_runs((room, "fixed", survey_of({room: ROOMS[room]})) for room in ROOMS)
+    site.devices.add("phone", [PHONE])
+    return site
+
+
+@contextmanager
+def serving(site_path, broker, *flags, **options):
+    """`locant serve`, once it is online."""
+    peer = broker.client(f"{ROOT}/status")
+    command = (LOCANT, "serve", site_path, "--broker", broker.url, "--http", "off", *flags)
+    with running(*command, **options) as process:
+        peer.next(lambda message: message.payload == b"online" and not message.retain, 120)
+        yield process
+
+
+@contextmanager
+def phone_heard(broker, room):
+    """Three collectors report five times a second. Set `room[0]` to move the phone."""
+    peer, stop = broker.client(), threading.Event()
+
+    def report():
+        while not stop.wait(0.2):
+            for name, dbm in zip(COLLECTORS, ROOMS.get(room[0], [None] * 3), strict=True):
+                peer.publish(f"{ROOT}/collectors/{name}/window", json.dumps(fixed_window(dbm)))
+
+    thread = threading.Thread(target=report)
+    thread.start()
+    try:
+        yield
+    finally:
+        stop.set()
+        thread.join()
+
+
+def saying(text):
+    return lambda message: message.payload.decode() == text
+
+
+def retained(broker, topic):
+    """What a new subscriber is given, by topic."""
+    peer = broker.client(topic, "end")
+    peer.publish("end", "")
+    found = {}
+    while (message := peer.next()).topic != "end":
+        if message.retain:
+            found[message.topic] = message.payload.decode()
+    return found

@@ -1,0 +1,100 @@
+import json
+import logging
+
+import pytest
+
+from tests.service.home import COLLECTORS, PHONE, ROOMS, Home, fixed_window
+
+KITCHEN = dict(zip(COLLECTORS, ROOMS["kitchen"], strict=True))
+
+
+def scans(home):
+    return [each.scan for each in home.sightings]
+
+
+def test_the_very_first_round_waits_for_all_collectors():
+    home = Home()
+    home.live(1, "kitchen")
+    home.wait(1)
+    assert scans(home) == [KITCHEN]
+
+
+def test_each_round_is_one_scan_as_soon_as_its_last_window_arrives():
+    home = Home()
+    home.live(3)
+    for name, dbm in KITCHEN.items():
+        assert not home.sightings
+        home.send(name, fixed_window(dbm))
+    assert scans(home) == [KITCHEN]
+
+
+@pytest.mark.parametrize("first", range(3))
+def test_one_burst_is_one_scan_however_the_windows_are_staggered(first):
+    home = Home()
+    for step in range(30):
+        name = COLLECTORS[step % 3]
+        home.send(name, fixed_window(KITCHEN[name] if 0 <= step - 12 - first < 3 else None))
+        home.wait(1 / 3)
+    assert scans(home) == [KITCHEN]
+
+
+@pytest.mark.parametrize(
+    ("frames", "tuned_mhz", "expected"), [(9, 2412, -100), (9, 5180, None), (1, 2412, None)]
+)
+def test_silence_counts_only_on_the_channel_and_for_more_than_a_stray_frame(
+    frames, tuned_mhz, expected
+):
+    home = Home()
+    home.live(3)
+    home.send("pi-a", fixed_window(-45, frames={PHONE: frames}, frequencies_mhz=[2412]))
+    home.send("pi-b", fixed_window(None, frequencies_mhz=[tuned_mhz]))
+    home.send("pi-c", {**fixed_window(None), "rss_dbm": {PHONE: None}})
+    assert scans(home) == [{"pi-a": -45, "pi-b": expected, "pi-c": None}]
+
+
+def test_a_deaf_collector_is_no_evidence_and_is_not_waited_for():
+    home = Home()
+    home.live(3)
+    home.send("pi-c", {"state": "deaf"}, "status")
+    home.send("pi-a", fixed_window(-45))
+    home.send("pi-b", fixed_window(-70))
+    assert scans(home) == [{"pi-a": -45, "pi-b": -70}]
+    assert home.collector("pi-c").state == "deaf"
+
+
+def test_a_device_is_one_in_every_spelling_and_under_each_of_its_macs():
+    home = Home(devices={"phone": [PHONE, "02:00:00:00:00:a2"]})
+    home.live(3)
+    spellings = ("02-00-00-00-00-A1", "0200.0000.00a1", "02:00:00:00:00:A2")
+    for (name, dbm), mac in zip(KITCHEN.items(), spellings, strict=True):
+        home.send(name, {**fixed_window(None), "rss_dbm": {mac: dbm}})
+    assert scans(home) == [KITCHEN]
+
+
+def test_no_other_mac_is_published_or_logged(caplog):
+    caplog.set_level(logging.DEBUG)
+    home, stranger = Home(), "02:00:00:00:99:99"
+    for dbm in (-50, 40, "loud"):
+        window = {**fixed_window(None), "rss_dbm": {stranger: dbm}, "source_mhz": {stranger: 2412}}
+        home.send("pi-a", window)
+        home.wait(6)
+    assert not home.sightings
+    assert "99:99" not in caplog.text + repr(home.sent)
+
+
+def test_the_channel_of_a_device_is_passed_on_to_all_collectors():
+    home = Home()
+    home.send("pi-a", fixed_window(-45, source_mhz={PHONE: 5180}))
+    assert json.loads(home.said("listen")[-1])["device_mhz"] == {PHONE: 5180}
+
+
+def test_a_collector_whose_clock_is_days_off_still_joins_and_is_reported():
+    home = Home()
+    home.live(3)
+    for time, skew_s in (("2026-12-29T00:00:03Z", -259_200), ("2027-01-01T00:00:04Z", 0)):
+        for name, dbm in KITCHEN.items():
+            home.send(name, fixed_window(dbm, **({"time": time} if name == "pi-b" else {})))
+        assert home.collector("pi-b").clock_skew_s == skew_s
+        home.wait(1)
+    assert scans(home) == [KITCHEN] * 2
+    assert all(each["time"].startswith("2027-01-01") for each in home.positions())

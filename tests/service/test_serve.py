@@ -1,0 +1,114 @@
+"""`locant serve` and its companions as processes, with a real mosquitto."""
+
+import json
+import os
+import socket
+import subprocess
+
+import pytest
+
+from tests.service.home import PHONE, ROOT
+from tests.service.live import home_site, locant, phone_heard, retained, saying, serving
+from tests.support import LOCANT, lacking, running, wait_for
+
+ROOM = f"{ROOT}/devices/phone/room"
+
+
+@pytest.fixture
+def site(tmp_path):
+    return home_site(tmp_path)
+
+
+def test_a_kill_leaves_offline_and_a_restart_clears_the_old_room(site, mosquitto):
+    rooms, status, where = mosquitto.client(ROOM), mosquitto.client(f"{ROOT}/status"), ["kitchen"]
+    with phone_heard(mosquitto, where):
+        with serving(site.path, mosquitto) as positioner:
+            rooms.next(saying("kitchen"))
+            positioner.kill()
+            status.next(saying("offline"))
+        where[0] = None
+        with serving(site.path, mosquitto, "--away-after", 2):
+            assert retained(mosquitto, f"{ROOT}/status") == {f"{ROOT}/status": "online"}
+            assert [rooms.next().payload for _ in range(2)] == [b"unavailable", b"away"]
+    status.next(saying("offline"))
+
+
+def test_a_broker_restart_brings_back_every_retained_topic(site, mosquitto):
+    with serving(site.path, mosquitto, "--home-assistant"):
+        wait_for(lambda: f"{ROOT}/listen" in retained(mosquitto, "#"))
+        before = set(retained(mosquitto, "#"))
+        mosquitto.kill()
+        mosquitto.start()
+        wait_for(lambda: set(retained(mosquitto, "#")) == before)
+        with phone_heard(mosquitto, ["office"]):
+            mosquitto.client(ROOM).next(saying("office"))
+
+
+def test_edits_to_the_site_take_effect_while_it_runs(site, mosquitto):
+    rooms, listen = mosquitto.client(ROOM), mosquitto.client(f"{ROOT}/listen")
+    with serving(site.path, mosquitto, "--history-days", 1), phone_heard(mosquitto, ["office"]):
+        rooms.next(saying("office"))
+        assert locant("survey", "remove", site.path, 1, 2).returncode == 0
+        rooms.next(saying("unknown"))
+
+        record = ("--device", "phone", "--room", "Küche", "--seconds", 3, "--broker", mosquitto.url)
+        assert locant("survey", "record", site.path, *record).returncode == 0
+        rooms.next(saying("Küche"))
+        assert "Küche" in locant("survey", "list", site.path).stdout
+
+        assert locant("devices", "add", site.path, "tag", "02-00-00-00-00-B2").returncode == 0
+        listen.next(lambda m: json.loads(m.payload)["macs"] == [PHONE, "02:00:00:00:00:b2"])
+        assert locant("devices", "remove", site.path, "phone").returncode == 0
+        rooms.next(saying(""))
+        wait_for(lambda: not site.devices.removed())
+        assert retained(mosquitto, f"{ROOT}/devices/phone/#") == {}
+    assert locant("devices", "history", site.path, "phone").stdout == ""
+
+
+def test_a_device_removed_while_it_was_stopped_is_cleared_at_the_next_start(site, mosquitto):
+    with serving(site.path, mosquitto), phone_heard(mosquitto, ["office"]):
+        mosquitto.client(ROOM).next(saying("office"))
+    site.devices.remove("phone")
+    with serving(site.path, mosquitto):
+        wait_for(lambda: not site.devices.removed())
+        wait_for(lambda: retained(mosquitto, f"{ROOT}/devices/#") == {})
+
+
+@pytest.mark.parametrize("days", [0, 1])
+def test_history_is_kept_only_when_asked_for(site, mosquitto, days):
+    flags = ("--history-days", days) if days else ()
+    with serving(site.path, mosquitto, *flags), phone_heard(mosquitto, ["office"]):
+        mosquitto.client(ROOM).next(saying("office"))
+    assert ('"room":"office"' in locant("devices", "history", site.path, "phone").stdout) == days
+
+
+def test_watch_and_status_show_the_site(site, mosquitto):
+    broker = ("--broker", mosquitto.url)
+    assert "No positioner is online" in locant("status", *broker).stderr
+    with serving(site.path, mosquitto), phone_heard(mosquitto, ["office"]):
+        with running(LOCANT, "watch", *broker, stdout=subprocess.PIPE, text=True) as watch:
+            assert any("phone  office" in line for line in watch.stdout)
+        wait_for(lambda: "pi-b       online  fixed" in locant("status", *broker).stdout)
+
+
+def test_a_survey_that_hears_nothing_warns_fails_and_harms_nothing(site, mosquitto):
+    before = site.surveys.runs()
+    record = ("--device", "phone", "--room", "hall", "--seconds", 5, "--broker", mosquitto.url)
+    with phone_heard(mosquitto, [None]):
+        result = locant("survey", "record", site.path, *record)
+    warning, error = result.stderr.splitlines()[-2:]
+    assert warning.startswith("Nothing is heard")
+    assert error.startswith("Error: No scan was recorded")
+    assert (result.returncode, site.surveys.runs()) == (1, before)
+
+
+def test_systemd_hears_ready_and_the_watchdog(site, mosquitto, tmp_path):
+    try:
+        import systemd.daemon  # noqa: F401
+    except ImportError:
+        lacking("systemd-python is not installed")
+    with socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as manager:
+        manager.bind(address := str(tmp_path / "notify"))
+        manager.settimeout(30)
+        with serving(site.path, mosquitto, env={**os.environ, "NOTIFY_SOCKET": address}):
+            assert [manager.recv(99) for _ in range(3)] == [b"READY=1", *[b"WATCHDOG=1"] * 2]

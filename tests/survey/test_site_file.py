@@ -1,0 +1,162 @@
+import random
+import sqlite3
+import subprocess
+from contextlib import closing
+
+import pytest
+
+from locant import LocantError, Locator, Scans, open_locator, read_survey
+from locant.storage.importing import export_survey, import_files
+from locant.storage.site import Site
+from locant.survey.layout import Room
+from tests.service.live import locant
+from tests.support import LOCANT
+
+MOBILE = "x,y,floor,room,AP1,AP2,AP3\n1,1,0,,-40,-70.5,\n5,1,0,=1+1,-70,?,-60\n9,9,1,,-80,-60,-50\n"
+FIXED = "room,pi-a,pi-b\nkitchen,-45,\noffice,-78,-48\n"
+
+
+@pytest.fixture
+def table(tmp_path):
+    def write(text, name="survey.csv"):
+        (tmp_path / name).write_text(text)
+        return tmp_path / name
+
+    return write
+
+
+@pytest.fixture
+def site(tmp_path, table):
+    import_files(tmp_path / "site.locant", [table(MOBILE), table(FIXED, "fixed.csv")])
+    return Site(tmp_path / "site.locant")
+
+
+def content(scans):
+    labels = {name: repr(column.tolist()) for name, column in scans.labels.columns().items()}
+    return list(scans), {name: each for name, each in labels.items() if name not in ("run", "mode")}
+
+
+def test_a_site_keeps_each_raw_scan_in_the_mode_that_its_names_fit(site, table):
+    assert content(read_survey(site.path)) == content(read_survey(table(MOBILE)))
+    assert content(read_survey(site.path, "fixed")) == content(read_survey(table(FIXED)))
+
+
+def test_export_then_import_gives_the_same_survey(site, tmp_path):
+    export_survey(site, tmp_path / "out.csv")
+    import_files(tmp_path / "copy.locant", [tmp_path / "out.csv"])
+    for mode in ("mobile", "fixed"):
+        for path in ("copy.locant", "out.csv"):
+            assert content(read_survey(tmp_path / path, mode)) == content(site.survey(mode))
+
+
+def test_importing_the_same_scans_again_adds_nothing(site, table, tmp_path):
+    Site(site.path).surveys.record(None, "mobile", Scans.from_dicts([{"ap9": -50}], room="hall"))
+    site.layout.put_room(Room("Küche", "", "0", [(0, 0), (2, 0), (2, 2), (0, 2)]))
+    before = site.surveys.runs()
+    export_survey(site, tmp_path / "out.csv")
+    report = import_files(
+        site.path, [table(MOBILE.replace(",", ";"), "b.csv"), tmp_path / "out.csv"]
+    )
+    assert site.surveys.runs() == before
+    assert "nothing added" in report[-1]
+
+
+def test_an_import_is_all_or_nothing(site, table, tmp_path):
+    files = [table("room,pi-a\nhall,-60\n"), table("x,y,AP1\n", "empty.csv")]
+    for path in (site.path, tmp_path / "new.locant"):
+        with pytest.raises(LocantError, match=r"empty\.csv"):
+            import_files(path, files)
+    assert len(site.surveys.runs()) == 2
+    assert not (tmp_path / "new.locant").exists()
+
+
+def test_a_collector_added_later_was_unmeasured_before(site, table):
+    import_files(site.path, [table("room,pi-a,pi-c\nhall,,-60\n")])
+    rows = list(site.survey("fixed"))
+    assert (rows[0], rows[2]) == ({"pi-a": -45, "pi-c": None}, {"pi-b": None, "pi-c": -60})
+
+
+def test_drawn_rooms_label_the_scans_inside_them_on_their_floor(site):
+    site.layout.put_room(Room("hall", "", "0", [(0, 0), (20, 0), (20, 20), (0, 20)]))
+    assert site.survey("mobile").labels.room.tolist() == ["hall", "=1+1", ""]
+    site.layout.put_room(Room("nook", "", "0", [(0, 0), (2, 0), (2, 2), (0, 2)]))
+    assert site.survey("mobile").labels.room[0] == "nook"
+
+
+def test_a_run_can_be_moved_and_renamed_but_not_left_without_a_place(site):
+    site.surveys.relabel(2, room="pantry")
+    with pytest.raises(LocantError, match="no place"):
+        site.surveys.relabel(2, room="")
+    assert site.surveys.runs()[1].room == "pantry"
+
+
+def test_a_site_reopens_without_rebuilding_until_its_survey_changes(site, monkeypatch):
+    fix = open_locator(site.path).locate({"ap1": -42, "ap2": -70})
+    monkeypatch.setattr(Locator, "__init__", lambda *_: pytest.fail("rebuilt"))
+    assert open_locator(site.path).locate({"ap1": -42, "ap2": -70}) == fix
+    site.surveys.relabel(1, floor="7")
+    monkeypatch.undo()
+    assert open_locator(site.path).locate({"ap1": -42, "ap2": -70}).floor == "7"
+
+
+def test_a_mac_belongs_to_one_device_in_any_spelling(site):
+    site.devices.add("phone", ["02:00:00:00:00:A1", "02-00-00-00-00-a1"])
+    with pytest.raises(LocantError, match="belongs to 'phone'"):
+        site.devices.add("tag", ["02:00:00:00:00:b2", "0200000000A1"])
+    assert site.devices.enrolled() == {"phone": ["02:00:00:00:00:a1"]}
+
+
+def test_history_expires(site):
+    site.devices.add_history([("phone", 100, "first"), ("phone", 200, "second")], 0)
+    site.devices.add_history([], 150)
+    assert site.devices.history("phone", 0) == ["second"]
+    assert b"first" not in site.path.read_bytes()
+
+
+def test_a_newer_format_is_refused_untouched(site):
+    with closing(sqlite3.connect(site.path)) as db:
+        db.execute("PRAGMA user_version = 2")
+    with pytest.raises(LocantError, match="Upgrade locant"):
+        Site(site.path)
+
+
+def test_swapped_arguments_destroy_nothing(site, table):
+    survey, before = table(MOBILE), site.path.read_bytes()
+    for arguments in (("import", survey, site.path), ("export", site.path, site.path)):
+        result = locant(*arguments)
+        assert (result.returncode, result.stderr.count("\n")) == (1, 1)
+    assert (survey.read_text(), site.path.read_bytes()) == (MOBILE, before)
+
+
+def test_damage_anywhere_is_reported_or_harmless(site, tmp_path):
+    whole, expected, chance = (
+        site.path.read_bytes(),
+        content(site.survey("mobile")),
+        random.Random(0),
+    )
+    used = [offset for offset, byte in enumerate(whole) if byte and offset >= 16]
+    reported = 0
+    for offset in chance.sample(used, 400) + [o for o in used if 30_000 < o < 37_000]:
+        damaged = bytearray(whole)
+        damaged[offset] ^= 1 << chance.randrange(8)
+        (tmp_path / "damaged.locant").write_bytes(damaged)
+        try:
+            assert content(read_survey(tmp_path / "damaged.locant", "mobile")) == expected, offset
+        except LocantError:
+            reported += 1
+    assert reported > 50
+
+
+@pytest.mark.parametrize("share", [0.0, 0.3, 0.6, 0.9])
+def test_a_kill_during_an_import_leaves_all_of_it_or_none(site, table, share):
+    rows = (f"{n % 100},{n // 100},-{40 + n % 50},-{90 - n % 47}\n" for n in range(60_000))
+    large, size = table("x,y,AP1,AP2\n" + "".join(rows)), site.path.stat().st_size
+    journal = site.path.with_name(f"{site.path.name}-journal")
+    with subprocess.Popen(
+        [LOCANT, "import", site.path, large], stdout=subprocess.DEVNULL
+    ) as process:
+        while process.poll() is None:
+            if journal.exists() and site.path.stat().st_size >= size + share * 3_000_000:
+                process.kill()
+    assert len(read_survey(site.path)) in (3, 60_003)
+    assert len(read_survey(site.path, "fixed")) == 2
