@@ -1,0 +1,49 @@
+"""The web application: its routes, behind the guard."""
+
+from pathlib import Path
+
+from starlette.applications import Starlette
+from starlette.exceptions import HTTPException
+from starlette.requests import ClientDisconnect, Request
+from starlette.responses import FileResponse, Response
+from starlette.routing import Mount
+from starlette.staticfiles import StaticFiles
+from starlette.types import ASGIApp
+
+from locant.service.service import Service
+from locant.web.calls import refusal, route
+from locant.web.guard import Guard
+from locant.web.live_api import live_routes
+from locant.web.login import Login
+from locant.web.metrics import metrics_route
+from locant.web.quality_api import QualityApi
+from locant.web.recorder import Recorder
+from locant.web.site_api import SiteApi
+from locant.web.survey_api import SurveyApi
+from locant.web.tables_api import TablesApi
+from locant_common.errors import LocantError
+
+STATIC = Path(__file__).with_name("static")
+
+
+def build_app(service: Service, recorder: Recorder, password: str | None) -> ASGIApp:
+    login = Login(password) if password else None
+    site_api = SiteApi(service, login.find3_path if login else "")
+    routes = [
+        route("GET", "/", lambda _: FileResponse(STATIC / "index.html")),
+        Mount("/static", StaticFiles(directory=STATIC)),
+        *live_routes(service, recorder, site_api.revision),
+        *site_api.routes(),
+        *SurveyApi(service.site, recorder).routes(),
+        *TablesApi(service.site).routes(),
+        *QualityApi(service).routes(),
+        metrics_route(service),
+    ]
+    handlers = dict.fromkeys((LocantError, HTTPException, ClientDisconnect), _refuse)
+    return Guard(Starlette(routes=routes, exception_handlers=handlers), login)
+
+
+async def _refuse(_: Request, error: Exception) -> Response:
+    if isinstance(error, HTTPException):
+        return refusal(error.status_code, error.detail, error.headers)
+    return refusal(400, str(error))

@@ -1,0 +1,85 @@
+"""What every request must pass: the right host, the page's own origin, and the login."""
+
+import re
+import time
+from ipaddress import ip_address
+
+from starlette.datastructures import MutableHeaders
+from starlette.requests import HTTPConnection
+from starlette.responses import Response
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from locant.web.calls import refusal
+from locant.web.login import MEMORY_S, Login
+
+HEADERS = {
+    "Content-Security-Policy": "default-src 'none'; script-src 'self'; style-src 'self'; "
+    "img-src 'self' data:; connect-src 'self'; base-uri 'none'; form-action 'none'; "
+    "frame-ancestors 'none'",
+    "Cross-Origin-Resource-Policy": "same-origin",
+    "Referrer-Policy": "same-origin",
+    "X-Content-Type-Options": "nosniff",
+    "Cache-Control": "private, no-cache",
+}
+
+
+def is_loopback(host: str) -> bool:
+    try:
+        return ip_address(host).is_loopback
+    except ValueError:
+        return host == "localhost"
+
+
+class Guard:
+    def __init__(self, app: ASGIApp, login: Login | None) -> None:
+        self._app = app
+        self._login = login
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        async def send_with_headers(message: Message) -> None:
+            if message["type"] == "http.response.start":
+                MutableHeaders(scope=message).update(HEADERS)
+            await send(message)
+
+        refused = self._refusal(HTTPConnection(scope))
+        if refused and scope["type"] == "websocket":
+            await send({"type": "websocket.close"})
+        else:
+            await (refused or self._app)(scope, receive, send_with_headers)
+
+    def _refusal(self, request: HTTPConnection) -> Response | None:
+        if _from_another_origin(request):
+            return refusal(403, "Other web sites may not use locant. Open its own page.")
+        if self._login is None:
+            # Any site can point its own name at 127.0.0.1. It cannot make a browser log in there.
+            host = re.sub(r":\d+$", "", request.headers.get("host", ""))
+            if is_loopback(host.strip("[]").lower()):
+                return None
+            return refusal(
+                403,
+                "Without a password, locant answers only to localhost and 127.0.0.1. "
+                "To use another name or a proxy, start it with --http-password-file.",
+            )
+        client = request.client.host if request.client else ""
+        authorization = request.headers.get("authorization", "")
+        verdict = self._login.check(client, request.scope["path"], authorization, time.monotonic())
+        if verdict == "wait":
+            wait = {"Retry-After": f"{MEMORY_S:.0f}"}
+            return refusal(429, "Too many wrong passwords. Wait for a minute.", wait)
+        if verdict == "out":
+            return refusal(
+                401,
+                "Log in with any user name and the password from --http-password-file. "
+                "FIND3's clients need the whole server address that the Set up page shows.",
+                {"WWW-Authenticate": 'Basic realm="locant", charset="UTF-8"'},
+            )
+        return None
+
+
+def _from_another_origin(request: HTTPConnection) -> bool:
+    headers = request.headers
+    if site := headers.get("sec-fetch-site"):  # Browsers send it only to localhost and over TLS.
+        link = (request.scope.get("method"), request.scope["path"]) == ("GET", "/")
+        return not (link or site in ("same-origin", "none"))
+    origin = headers.get("origin")
+    return origin is not None and origin.partition("://")[2] != headers.get("host")

@@ -1,0 +1,89 @@
+"""Recording survey runs, and moving, renaming and deleting them."""
+
+from typing import Annotated
+
+from msgspec import Meta, Struct, structs
+from starlette.routing import Route
+
+from locant.service.recording import Place
+from locant.storage.site import Site
+from locant.web.calls import Call, Id, Label, Metres, Strict, route
+from locant.web.recorder import Recorder
+from locant_common.errors import LocantError
+
+
+class Start(Strict):
+    device: str
+    room: str = ""
+    x_m: Metres | None = None
+    y_m: Metres | None = None
+    floor: Label = ""
+    building: Label = ""
+    seconds: Annotated[float, Meta(gt=0)] | None = None
+    walk: bool = False
+
+
+class Waypoint(Strict):
+    device: str
+    x_m: Metres
+    y_m: Metres
+
+
+class RunId(Struct):
+    id: Id
+
+
+class Relabel(Strict):
+    room: str | None = None
+    x_m: Metres | None = None
+    y_m: Metres | None = None
+    floor: Label | None = None
+    building: Label | None = None
+
+
+class SurveyApi:
+    def __init__(self, site: Site, recorder: Recorder) -> None:
+        self._surveys = site.surveys
+        self._recorder = recorder
+
+    def routes(self) -> list[Route]:
+        return [
+            route("POST", "/api/recordings", self._start),
+            route("POST", "/api/waypoints", self._waypoint),
+            route("DELETE", "/api/recordings/{device:path}", self._stop),
+            route("PATCH", "/api/runs/{id}", self._relabel),
+            route("DELETE", "/api/runs/{id}", self._remove),
+        ]
+
+    def _start(self, call: Call) -> object:
+        start = call.json(Start)
+        place = Place(start.room.strip(), start.x_m, start.y_m, start.floor, start.building)
+        self._recorder.start(start.device, place, start.seconds, walk=start.walk)
+        return self._recorder.report().get(start.device)
+
+    def _waypoint(self, call: Call) -> object:
+        waypoint = call.json(Waypoint)
+        self._recorder.waypoint(waypoint.device, waypoint.x_m, waypoint.y_m)
+        return self._recorder.report().get(waypoint.device)
+
+    def _stop(self, call: Call) -> object:
+        self._recorder.stop(call.parameters["device"])
+        return self._recorder.report().get(call.parameters["device"])
+
+    def _relabel(self, call: Call) -> None:
+        run, change = call.query(RunId).id, call.json(Relabel)
+        if (change.x_m is None) != (change.y_m is None):
+            raise LocantError("To move a run, give both x_m and y_m.")
+        if change.x_m is not None:
+            spots = {(x_m, y_m) for its, *_, x_m, y_m, _ in self._surveys.places() if its == run}
+            if len(spots) > 1:
+                raise LocantError(f"Run {run} covers several spots, so it cannot be moved to one.")
+        change.room = change.room and change.room.strip()
+        self._recorder.stop_run(run)  # Or its later scans would keep the old label.
+        given = {name: each for name, each in structs.asdict(change).items() if each is not None}
+        self._surveys.relabel(run, **given)
+
+    def _remove(self, call: Call) -> None:
+        run = call.query(RunId).id
+        self._recorder.stop_run(run)
+        self._surveys.remove([run])

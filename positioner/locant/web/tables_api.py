@@ -1,0 +1,70 @@
+"""Importing a table into the site, and exporting its survey."""
+
+import asyncio
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Annotated
+
+from msgspec import Meta
+from starlette.concurrency import run_in_threadpool
+from starlette.requests import Request
+from starlette.responses import Response
+from starlette.routing import Route
+
+from locant.service.apart import run_apart
+from locant.storage.importing import export_survey, import_files
+from locant.storage.site import Site
+from locant.web.calls import Call, Strict, limited_body, reply
+from locant_common.errors import LocantError
+from locant_common.readings import Mode
+
+MAX_TABLE_BYTES = 128 * 2**20  # Three times UJIIndoorLoc. Larger ones go by `locant import`.
+
+
+class Upload(Strict):
+    # It names the run, and its ending tells the format.
+    name: Annotated[str, Meta(max_length=200, pattern=r"\A(?!\.+\Z)[^/\\\x00-\x1f]+\Z")]
+    mode: Mode | None = None
+
+
+class TablesApi:
+    def __init__(self, site: Site) -> None:
+        self._site = site
+        self._turn = asyncio.Lock()  # One child process at a time: a Pi has little memory.
+
+    def routes(self) -> list[Route]:
+        return [
+            Route("/api/import", self._import, methods=["POST"]),
+            Route("/api/export", self._export),
+        ]
+
+    async def _import(self, request: Request) -> Response:
+        upload = Call(dict(request.query_params)).query(Upload)
+        # The child would not know that this site stands in for a table, and may not be changed.
+        await run_in_threadpool(self._site.surveys.import_runs, [])
+        with TemporaryDirectory(prefix="locant-") as folder:
+            path = Path(folder, upload.name)
+            try:
+                with path.open("wb") as file:
+                    async for chunk in limited_body(request, MAX_TABLE_BYTES):
+                        file.write(chunk)
+                async with self._turn:
+                    job = (import_files, self._site.path, [path], upload.mode)
+                    return reply({"report": await run_in_threadpool(run_apart, *job)})
+            except OSError as error:
+                raise LocantError(f"Cannot keep the upload: {error.strerror}.") from error
+            except LocantError as error:
+                raise LocantError(str(error).replace(f"{folder}/", "")) from error
+
+    async def _export(self, _: Request) -> Response:
+        async with self._turn:
+            table = await run_in_threadpool(run_apart, _exported, self._site.path)
+        saved = {"Content-Disposition": 'attachment; filename="survey.csv"'}
+        return Response(table, headers=saved, media_type="text/csv")
+
+
+def _exported(site_path: Path) -> bytes:
+    with TemporaryDirectory(prefix="locant-") as folder:
+        path = Path(folder, "survey.csv")
+        export_survey(Site(site_path), path)
+        return path.read_bytes()
