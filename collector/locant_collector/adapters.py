@@ -1,9 +1,10 @@
 """Which adapter to use, and how. It only decides, and changes nothing."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
-from locant_collector.nl80211 import Interface
+from locant_collector.nl80211 import MONITOR, Interface
 from locant_collector.settings import SourceKind
 from locant_common.errors import LocantError
 from locant_common.readings import parse_mac
@@ -15,6 +16,19 @@ class Choice(NamedTuple):
     interface: Interface
     source: SourceKind  # Never "auto".
     shared: bool  # Its radio carries a connection, so it must not be tuned.
+
+
+class Uplinks:
+    """Remembers which interfaces have carried a connection: one that drops is still the uplink."""
+
+    def __init__(self) -> None:
+        self._indexes: set[int] = set()
+
+    def mark(self, interfaces: Sequence[Interface]) -> list[Interface]:
+        self._indexes = {
+            one.index for one in interfaces if one.connected or one.index in self._indexes
+        }
+        return [replace(one, connected=one.index in self._indexes) for one in interfaces]
 
 
 def choose(
@@ -30,9 +44,12 @@ def choose(
     if not candidates:
         raise LocantError(f"This machine has no Wi-Fi adapter. {_BUY}.")
     busy = {one.phy for one in interfaces if one.connected and one.phy is not None}
-    if not wanted and len(candidates) == 1 and not any(one.connected for one in interfaces):
-        # With no other way out, this is the uplink, and has merely not joined its network yet.
-        busy |= {one.phy for one in candidates if one.phy is not None and not one.radiotap}
+    radios = {one.phy for one in adapters if one.phy is not None}
+    told = wanted and source == "monitor"
+    if len(radios) == 1 and not (
+        told or any(one.connected or one.iftype == MONITOR for one in interfaces)
+    ):
+        busy = radios  # With no other way out, it is the uplink, and has merely not joined yet.
     able = [one for one in candidates if one.radiotap or one.can_monitor]
     free = [one for one in able if one.radiotap or one.phy not in busy]
     monitors = free or (able if take_uplink else [])

@@ -6,7 +6,9 @@ import logging
 import select
 import sys
 import zlib
+from collections import deque
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from typing import Any
 
 from scapy.error import Scapy_Exception
@@ -48,6 +50,7 @@ class _Watched:
     def __init__(self, stream: io.BufferedIOBase) -> None:
         self._read = stream.read
         self.shortfalls: list[tuple[int, int]] = []  # Bytes wanted, and bytes found.
+        self.recent = deque[bytes](maxlen=4)
 
     def read(self, size: int) -> bytes:
         try:
@@ -59,6 +62,7 @@ class _Watched:
             return b""
         if len(data) < size:
             self.shortfalls.append((size, len(data)))
+        self.recent.append(data)
         return data
 
 
@@ -80,14 +84,14 @@ def read_capture(path: str, idle: Callable[[], None] = lambda: None) -> Iterator
                 "Record one with `tcpdump -i INTERFACE -w FILE` on a monitor interface."
             ) from None
         if isinstance(reader, RawPcapNgReader):
-            frames, header_bytes = _pcapng_frames(reader, name), 4
+            with suppress(Scapy_Exception):
+                yield from _pcapng_frames(reader, name)
+            # A whole block is read as its length, its body and its length again.
+            whole = stream.shortfalls == [(4, 0)] and stream.recent[0] == stream.recent[2]
         else:
-            frames, header_bytes = _pcap_frames(reader, name), 16
-        try:
-            yield from frames
-        except Scapy_Exception:
-            stream.shortfalls.clear()
-        if stream.shortfalls != [(header_bytes, 0)]:
+            yield from _pcap_frames(reader, name)
+            whole = stream.shortfalls == [(16, 0)]  # Nothing at all of a further record's header.
+        if not whole:
             raise CaptureError(
                 f"{name} is cut short or damaged. The frames before that point were used; "
                 "copy or record it again for the rest."

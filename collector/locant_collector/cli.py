@@ -111,7 +111,8 @@ def replay(capture: str, speed: float | None, **values: Any) -> None:
         speed = 0 if capture == "-" else 1
     if not speed >= 0:
         raise LocantError("--speed must be 0, for flat out, or more.")
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    for stop in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(stop, lambda number, _: sys.exit(128 + number))
     with closing(_outlet(settings, replay=True)) as outlet:
         tuned_mhz = settings.channels_mhz or None
         Replay(_windower(settings), outlet, settings.window_s, speed, tuned_mhz).run(capture)

@@ -6,7 +6,7 @@ import time
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 
-from locant_collector.adapters import choose
+from locant_collector.adapters import Uplinks, choose
 from locant_collector.monitor import MonitorSource
 from locant_collector.nl80211 import Kernel
 from locant_collector.outlets import Outlet
@@ -33,6 +33,7 @@ class Daemon:
             else MobilePlan(settings.window_s)
         )
         self._kernel = Kernel()
+        self._uplinks = Uplinks()
         self._source = settings.source
         self._radio: str | None = None
         outlet.on_listen = self._follow
@@ -63,7 +64,7 @@ class Daemon:
     def _open_source(self) -> Iterator[Source]:
         settings, kernel = self._settings, self._kernel
         with explained("the adapters"):
-            found = kernel.interfaces()
+            found = self._uplinks.mark(kernel.interfaces())
         choice = choose(found, settings.interface, self._source, settings.take_uplink)
         interface = choice.interface
         driver = interface.driver or "unknown"

@@ -25,6 +25,7 @@ from locant_common.link import Link
 from locant_common.messages import timestamp
 
 LISTEN_S = 8.0  # A sweep of the usual channels.
+UNTUNED_LISTEN_S = 1.5
 SCAN_S = 30.0
 ROUND_TRIP_S = 3.0
 _CAPABILITY_BITS = {"CAP_NET_ADMIN": 12, "CAP_NET_RAW": 13}
@@ -139,7 +140,8 @@ def _frames(kernel: Kernel, choice: Choice, settings: Settings) -> str:
             sources = _scan(kernel, choice, settings)
     else:
         census = Census()
-        sample(kernel, choice, settings.channels_mhz, census.read, LISTEN_S)
+        seconds = LISTEN_S if choice.interface.channels_mhz else UNTUNED_LISTEN_S
+        sample(kernel, choice, settings.channels_mhz, census.read, seconds)
         sources = len(census)
     if not sources:
         raise LocantError(

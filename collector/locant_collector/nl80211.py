@@ -26,7 +26,7 @@ from locant_collector.channels import is_wifi
 
 STATION, MONITOR = 2, 6  # enum nl80211_iftype
 _ARPHRD_RADIOTAP = 803
-_IFF_UP, _IFF_RUNNING = 0x1, 0x40
+_IFF_UP, _IFF_LOWER_UP = 0x1, 0x10000
 _SCOPE_GLOBAL = 0
 
 
@@ -138,7 +138,7 @@ class Kernel:
         name = link.get_attr("IFLA_IFNAME")
         macs = (link.get_attr("IFLA_ADDRESS"), link.get_attr("IFLA_PERM_ADDRESS"))
         radiotap = link["ifi_type"] == _ARPHRD_RADIOTAP
-        joined = wifi is not None and not radiotap and bool(link["flags"] & _IFF_RUNNING)
+        joined = wifi is not None and not radiotap and bool(link["flags"] & _IFF_LOWER_UP)
         return Interface(
             link["index"],
             name,

@@ -21,6 +21,7 @@ from locant_common.topics import Topics
 log = logging.getLogger(__name__)
 
 STATUS_EVERY_S = 3.0
+WARN_EVERY_S = 60.0
 CONNECT_S = 10.0
 GREETING_S = 2.0  # For our own status to come back. A broker may not let us read it.
 
@@ -76,7 +77,7 @@ class Publisher(Outlet):
         self._outbox = Outbox(keep_order=replay)
         self._started_s = time.monotonic()
         self._namesakes = Namesakes(name, self.boot, self._started_s)
-        self._status_due_s = 0.0
+        self._status_due_s = self._warn_at_s = 0.0
         self._reported = self._started_s, Health()
         self._greeted = False
         will = Status(state="offline", mode=mode, boot=self.boot, version=__version__)
@@ -111,7 +112,8 @@ class Publisher(Outlet):
             try:
                 self._receive(message)
             except MessageError as error:
-                if message.topic == self._topics.listen:
+                if time.monotonic() >= self._warn_at_s:
+                    self._warn_at_s = time.monotonic() + WARN_EVERY_S
                     log.warning("Ignoring a bad message on %s: %s", message.topic, error)
         self._flush()
 
@@ -130,7 +132,7 @@ class Publisher(Outlet):
         if message.topic == self._topics.listen:
             self.on_listen(decode(message.payload or b"{}", Listen))
         elif message.topic == self._status_topic and not message.retained:
-            status = decode(message.payload, Status)
+            status = decode(message.payload or b'{"state":"offline"}', Status)
             if status.boot == self.boot and status.state != "offline":
                 self._greeted = True  # Retained messages come before this echo.
             elif self._namesakes.hear(status, time.monotonic()):
