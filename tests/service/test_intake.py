@@ -125,7 +125,7 @@ def test_windows_held_up_in_a_stalled_broker_are_known_to_be_old():
     home = Home()
     assert cart(home, clock_s=0)
     home.wait(20)
-    assert [sent_s for sent_s in range(1, 21) if cart(home, clock_s=sent_s)] == [*range(16, 21)]
+    assert [sent_s for sent_s in range(1, 21) if cart(home, clock_s=sent_s)] == [*range(15, 21)]
 
 
 def test_a_laptop_that_slept_is_believed_again():

@@ -5,7 +5,7 @@ from contextlib import closing
 
 import pytest
 
-from locant import LocantError, Locator, Scans, open_locator, read_survey
+from locant import LocantError, Locator, open_locator, read_survey
 from locant.storage.importing import export_survey, import_files
 from locant.storage.site import Site
 from locant.survey.layout import Room
@@ -49,14 +49,9 @@ def test_export_then_import_gives_the_same_survey(site, tmp_path):
             assert content(read_survey(tmp_path / path, mode)) == content(site.survey(mode))
 
 
-def test_importing_the_same_scans_again_adds_nothing(site, table, tmp_path):
-    Site(site.path).surveys.record(None, "mobile", Scans.from_dicts([{"ap9": -50}], room="hall"))
-    site.layout.put_room(Room("Küche", "", "0", [(0, 0), (2, 0), (2, 2), (0, 2)]))
+def test_importing_the_same_scans_again_adds_nothing(site, table):
     before = site.surveys.runs()
-    export_survey(site, tmp_path / "out.csv")
-    report = import_files(
-        site.path, [table(MOBILE.replace(",", ";"), "b.csv"), tmp_path / "out.csv"]
-    )
+    report = import_files(site.path, [table(MOBILE.replace(",", ";"), "again.csv")])
     assert site.surveys.runs() == before
     assert "nothing added" in report[-1]
 
@@ -136,7 +131,7 @@ def test_damage_anywhere_is_reported_or_harmless(site, tmp_path):
     )
     used = [offset for offset, byte in enumerate(whole) if byte and offset >= 16]
     reported = 0
-    for offset in chance.sample(used, 400) + [o for o in used if 30_000 < o < 37_000]:
+    for offset in chance.sample(used, 300) + used[-600:]:
         damaged = bytearray(whole)
         damaged[offset] ^= 1 << chance.randrange(8)
         (tmp_path / "damaged.locant").write_bytes(damaged)

@@ -2,8 +2,10 @@
 
 import click
 
+from locant.cli.clusters import clusters
 from locant.cli.demo import demo
 from locant.cli.devices import devices
+from locant.cli.evaluate import evaluate
 from locant.cli.locate import locate
 from locant.cli.serve import serve
 from locant.cli.survey import survey
@@ -15,7 +17,19 @@ from locant_common.options import Program
 
 @click.group(
     cls=Program,
-    commands=[demo, devices, export, import_, locate, serve, status, survey, watch],
+    commands=[
+        clusters,
+        demo,
+        devices,
+        evaluate,
+        export,
+        import_,
+        locate,
+        serve,
+        status,
+        survey,
+        watch,
+    ],
 )
 @click.version_option(__version__)
 def main() -> None:

@@ -14,6 +14,7 @@ from locant_common.topics import Topics, check_level
 
 MAX_COLLECTORS = 5000  # Each mobile device is one.
 MAX_FIXED_COLLECTORS = 256  # Each is a source in every scan.
+GONE_S = 1800.0
 
 _REMEDIES = {
     "stale": "it is too old to be the current position",
@@ -43,6 +44,12 @@ class Intake:
         self.collectors.pop(name, None)
         self._fixed.pop(name, None)
         self._joiner.forget_collector(name)
+
+    def long_gone(self, now_s: float) -> list[str]:
+        """When there is no room for another collector, those that can make way."""
+        if len(self.collectors) < MAX_COLLECTORS and len(self._fixed) < MAX_FIXED_COLLECTORS:
+            return []
+        return [name for name, each in self.collectors.items() if now_s - each.heard_s > GONE_S]
 
     def listening_fixed(self, now_s: float) -> list[str]:
         return [

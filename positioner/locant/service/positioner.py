@@ -75,11 +75,7 @@ class Positioner:
         self.intake.enrol(enrolled)
         self._removed = set(removed)
         for name in removed:
-            self.devices.pop(name, None)
-            self.intake.forget(name)
-            self.announcer.clear(name)
-            for site_map in self._maps.values():
-                site_map.forget(name)
+            self._forget(name)
         for name in enrolled.keys() - self.devices.keys():
             self.devices[name] = Device(name, "fixed", *now)
             self._announce(self.devices[name])
@@ -125,6 +121,9 @@ class Positioner:
         since_s, until_s = self._listening_s
         if self.intake.listening_fixed(now_s):
             self._listening_s = (since_s if now_s - until_s <= OUTAGE_S else now_s, now_s)
+        for name in self.intake.long_gone(now_s):
+            if name not in self.intake.device_of_mac.values():
+                self._forget(name)
         for device in self.devices.values():
             self._review(device, now)
         for collector in self.intake.collectors.values():
@@ -147,6 +146,13 @@ class Positioner:
             collectors=[collector_health(collectors[name], *now) for name in sorted(collectors)],
             maps={mode: site_map.health.report() for mode, site_map in self._maps.items()},
         )
+
+    def _forget(self, name: str) -> None:
+        self.devices.pop(name, None)
+        self.intake.forget(name)
+        self.announcer.clear(name)
+        for site_map in self._maps.values():
+            site_map.forget(name)
 
     def _review(self, device: Device, now: Now) -> None:
         now_s, state = now.monotonic_s, device.position.state

@@ -1,10 +1,10 @@
 """A site file for a simulated building: its survey, rooms and floor plan."""
 
-import struct
-import zlib
+import io
 from pathlib import Path
 
 import numpy as np
+from PIL import Image
 
 from locant.simulation.building import FLOOR, Building
 from locant.simulation.radio import Air
@@ -34,13 +34,6 @@ def floor_plan(building: Building) -> tuple[Plan, bytes]:
     for ends_px in np.round(building.walls_m * PX_PER_M).astype(int):
         (left, bottom), (right, top) = ends_px.min(axis=0) - 3, ends_px.max(axis=0) + 3
         grey[bottom:top, left:right] = 80
-    rows = np.insert(grey[::-1], 0, 0, axis=1)  # PNG runs downward, with a filter byte a row.
-    chunks = (
-        b"IHDR" + struct.pack(">IIB4x", width_px, height_px, 8),
-        b"IDAT" + zlib.compress(rows.tobytes()),
-        b"IEND",
-    )
-    png = b"\x89PNG\r\n\x1a\n" + b"".join(
-        (len(chunk) - 4).to_bytes(4) + chunk + zlib.crc32(chunk).to_bytes(4) for chunk in chunks
-    )
-    return Plan("", FLOOR, "image/png", width_px, height_px, 1 / PX_PER_M), png
+    png = io.BytesIO()
+    Image.fromarray(grey[::-1]).save(png, "PNG")  # Pictures run downward.
+    return Plan("", FLOOR, "image/png", width_px, height_px, 1 / PX_PER_M), png.getvalue()

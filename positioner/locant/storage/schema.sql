@@ -38,7 +38,7 @@ CREATE TABLE scans (
     frequencies_mhz TEXT, -- A JSON list of the channels visited, where known.
     sources BLOB NOT NULL, -- Little-endian int32 ids. Silent sources are left out.
     rss_dbm BLOB NOT NULL, -- Little-endian float64, one for each; NaN is unmeasured.
-    crc32 INTEGER NOT NULL -- Of the two blobs, as SD cards damage data in silence.
+    crc32 INTEGER -- Of the columns above, less the id: SD cards damage data in silence.
 );
 CREATE INDEX scans_by_run ON scans (run);
 

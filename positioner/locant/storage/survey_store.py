@@ -22,6 +22,7 @@ from locant_common.readings import Mode
 
 _PLACE = ("x_m", "y_m", "floor", "building", "room")
 _LABELS = (*_PLACE, "device", "walk", "time_s")
+_CONTENT = ", ".join(("sources", "rss_dbm", "frequencies_mhz", "run", *_LABELS))
 
 Channels = Sequence[int] | None
 Key = TypeVar("Key")
@@ -72,6 +73,12 @@ class SurveyStore:
         with self._database.reading() as db:
             return [Run(*row) for row in db.execute(query)]
 
+    def places(self) -> list[tuple[int, str, str, str, float | None, float | None, int]]:
+        """Each run's distinct (run, building, floor, room, x_m, y_m), with the count of scans."""
+        place = "run, building, floor, room, x_m, y_m"
+        with self._database.reading() as db:
+            return db.execute(f"SELECT {place}, count(*) FROM scans GROUP BY {place}").fetchall()
+
     def modes(self) -> list[Mode]:
         """The modes that have a survey, mobile first."""
         with self._database.reading() as db:
@@ -99,6 +106,7 @@ class SurveyStore:
             for name in _PLACE:
                 if name in place:
                     db.execute(f"UPDATE scans SET {name} = ? WHERE run = ?", [place[name], run])
+            _seal(db, "run = ?", run)
             placeless = "SELECT 1 FROM scans WHERE run = ? AND room = '' AND x_m + y_m IS NULL"
             if db.execute(placeless, [run]).fetchone():
                 raise LocantError(f"Run {run} would have no place. Give it a room, or x and y.")
@@ -107,41 +115,47 @@ class SurveyStore:
         """Every scan of a mode, with what could not have been heard marked as unmeasured."""
         of_mode = "run IN (SELECT id FROM runs WHERE mode = ?)"
         with self._database.reading() as db:
+            self._verify(db)
             listened = db.execute(f"SELECT * FROM run_sources WHERE {of_mode}", [mode]).fetchall()
-            known = db.execute("SELECT id, name, mhz FROM sources ORDER BY id").fetchall()
-            rows = db.execute(
-                f"""SELECT sources, rss_dbm, crc32, frequencies_mhz, run, {", ".join(_LABELS)}
-                    FROM scans WHERE {of_mode} ORDER BY id""",
+            sources = db.execute(
+                "SELECT * FROM sources WHERE id IN "
+                f"(SELECT source FROM run_sources WHERE {of_mode}) ORDER BY id",
                 [mode],
             ).fetchall()
+            query = f"SELECT {_CONTENT} FROM scans WHERE {of_mode} ORDER BY id"
+            rows = db.execute(query, [mode]).fetchall()
         if not rows:
             return Scans.from_dicts([])
-        id_blobs, dbm_blobs, checks, channels, runs, *labels = zip(*rows, strict=True)
-        used = {source for _, source in listened}
-        sources = [row for row in known if row[0] in used]
+        id_blobs, dbm_blobs, channels, runs, *labels = zip(*rows, strict=True)
         column_of = {row[0]: column for column, row in enumerate(sources)}
-        try:
-            if tuple(map(_crc32, id_blobs, dbm_blobs)) != checks:
-                raise ValueError
-            ids, inverse = np.unique(np.frombuffer(b"".join(id_blobs), "<i4"), return_inverse=True)
-            scans = Scans(
-                tuple(name for _, name, _ in sources),
-                np.cumsum([0, *map(len, id_blobs)]) // 4,
-                np.array([column_of[each] for each in ids.tolist()], np.int32)[inverse],
-                np.frombuffer(b"".join(dbm_blobs), "<f8"),
-                Labels.of(
-                    len(rows), run=runs, mode=mode, **dict(zip(_LABELS, labels, strict=True))
-                ),
-                {name: mhz for _, name, mhz in sources if mhz},
-            )
-            if mode == "fixed":  # A collector that a run does not name was not there.
-                groups = {run: set(column_of.values()) for run in set(runs)}
-                for run, source in listened:
-                    groups[run].discard(column_of[source])
-                return _marked(scans, runs, groups)
+        ids = np.frombuffer(b"".join(id_blobs), "<i4")
+        if not column_of.keys() >= set(np.unique(ids).tolist()):
+            raise self._database.damaged("some of its sources are missing")
+        scans = Scans(
+            tuple(name for _, name, _ in sources),
+            np.cumsum([0, *map(len, id_blobs)]) // 4,
+            np.searchsorted(list(column_of), ids).astype(np.int32),
+            np.frombuffer(b"".join(dbm_blobs), "<f8"),
+            Labels.of(len(rows), run=runs, mode=mode, **dict(zip(_LABELS, labels, strict=True))),
+            {name: mhz for _, name, mhz in sources if mhz},
+        )
+        if mode == "mobile":
             return _marked(scans, channels, _off_channel(scans, set(channels) - {None}))
-        except (ValueError, TypeError, KeyError) as error:
-            raise self._database.damaged("some scans do not match their checksums") from error
+        # A collector that a run does not name was not there.
+        absent = {run: set(column_of.values()) for run in set(runs)}
+        for run, source in listened:
+            absent.get(run, set()).discard(column_of[source])
+        return _marked(scans, runs, absent)
+
+    def _verify(self, db: sqlite3.Connection) -> None:
+        for table in ("sources", "runs", "run_sources", "scans"):
+            if db.execute(f"PRAGMA integrity_check({table})").fetchone() != ("ok",):
+                raise self._database.damaged(f"its table of {table} is broken")
+        if db.execute("PRAGMA foreign_key_check").fetchone():
+            raise self._database.damaged("some of its runs or sources are missing")
+        db.create_function("checksum", -1, _checksum)
+        if db.execute(f"SELECT 1 FROM scans WHERE crc32 IS NOT checksum({_CONTENT})").fetchone():
+            raise self._database.damaged("some scans do not match their checksums")
 
 
 def _off_channel(scans: Scans, channel_lists: set[str]) -> dict[str, set[int]]:
@@ -189,17 +203,24 @@ def _insert_scans(
         for start, end in pairwise(scans.starts.tolist())
     )
     labels = zip(*(getattr(scans.labels, name).tolist() for name in _LABELS), strict=True)
+    (last,) = db.execute("SELECT coalesce(max(id), 0) FROM scans").fetchone()
     db.executemany(
-        f"INSERT INTO scans VALUES (NULL{', ?' * 13})",
+        f"INSERT INTO scans ({_CONTENT}) VALUES (?, ?, ?, ?{', ?' * len(_LABELS)})",
         (
-            (run, *label, json.dumps(sorted(mhz)) if mhz else None, *pair, _crc32(*pair))
+            (*pair, json.dumps(sorted(mhz)) if mhz else None, run, *label)
             for label, mhz, pair in zip(labels, frequencies_mhz, blobs, strict=True)
         ),
     )
+    _seal(db, "id > ?", last)
 
 
-def _crc32(sources: bytes, rss_dbm: bytes) -> int:
-    return zlib.crc32(rss_dbm, zlib.crc32(sources))
+def _seal(db: sqlite3.Connection, rows: str, value: int) -> None:
+    db.create_function("checksum", -1, _checksum)
+    db.execute(f"UPDATE scans SET crc32 = checksum({_CONTENT}) WHERE {rows}", [value])
+
+
+def _checksum(sources: bytes, rss_dbm: bytes, *labels: object) -> int:
+    return zlib.crc32(sources + rss_dbm + json.dumps(labels).encode())
 
 
 def _digest(mode: Mode, scans: Scans) -> str:
