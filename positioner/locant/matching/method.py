@@ -6,7 +6,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from locant.matching.fix import Fix
-from locant.matching.radio_map import RadioMap
 from locant.matching.readings import Readings
 
 
@@ -19,7 +18,7 @@ class Matches(NamedTuple):
 
 
 class Method(Protocol):
-    def __init__(self, radio_map: RadioMap, full_search: bool) -> None: ...
+    """Built from a `RadioMap` and `full_search`, by what `names.HOMES` points to."""
 
     def match(self, readings: Readings) -> Matches:
         """Match one or more scans, each of which heard a source that the survey heard."""

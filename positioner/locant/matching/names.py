@@ -1,7 +1,8 @@
 """The methods by name. This imports no numpy, so the command line can list them."""
 
-# Each method's module in this package, and its class there.
+# Each method's module in this package, and what builds it there.
 HOMES = {
+    "extended": ("extended.building", "build"),
     "dbscan-td": ("dbscan_td", "DbscanTd"),
     "td": ("td", "Td"),
     "nn": ("knn", "Nn"),
@@ -13,4 +14,6 @@ HOMES = {
     "gpr": ("gpr", "Gpr"),
 }
 METHODS = tuple(HOMES)
-DEFAULT_METHOD = "dbscan-td"
+DEFAULT_METHOD = "extended"
+# Raise this with any change to what `extended` builds, so that stored maps are built anew.
+MAP_VERSION = 1

@@ -65,9 +65,24 @@ class SourceIndex:
     def __init__(self, sources: Sequence[str]) -> None:
         self._column = {source: column for column, source in enumerate(sources)}
 
-    def read(self, scans: Scans | Iterable[Scan]) -> Readings:
+    def read(self, scans: Scans | Iterable[Scan], *, foreign: bool = False) -> Readings:
+        """`foreign` keeps the other sources, as column −1."""
         readings = self._table(scans) if isinstance(scans, Scans) else self._mappings(scans)
-        return readings.keep((readings.columns >= 0) & (readings.dbm != SILENT_DBM))
+        return readings.keep(((readings.columns >= 0) | foreign) & (readings.dbm != SILENT_DBM))
+
+    def number_one(self, scan: Scan) -> tuple[Indices, Floats]:
+        """One scan's columns and dBm, as `read` gives them with `foreign`."""
+        columns, values = self._numbered(scan)
+        numbered, dbm = np.array(columns, np.intp), checked_dbm(values)
+        if SILENT_DBM in values:
+            return numbered[dbm != SILENT_DBM], dbm[dbm != SILENT_DBM]
+        return numbered, dbm
+
+    def _numbered(self, scan: Scan) -> tuple[list[int], list[float | None]]:
+        if -1 in (columns := self._columns(scan)):
+            scan = dict(zip(map(source_key, scan), scan.values(), strict=True))
+            columns = self._columns(scan)
+        return columns, list(scan.values())
 
     def _columns(self, sources: Iterable[str]) -> list[int]:
         return list(map(self._column.get, sources, repeat(-1)))
@@ -80,11 +95,8 @@ class SourceIndex:
         starts, columns = [0], list[int]()
         values: list[float | None] = []
         for scan in scans:
-            found = self._columns(scan)
-            if -1 in found:
-                scan = dict(zip(map(source_key, scan), scan.values(), strict=True))
-                found = self._columns(scan)
+            found, dbm = self._numbered(scan)
             columns += found
-            values += scan.values()
+            values += dbm
             starts.append(len(columns))
         return Readings(np.array(starts), np.array(columns, np.intp), checked_dbm(values))

@@ -1,0 +1,1 @@
+"""The default method. Only `building` and the modules that it imports need scipy."""

@@ -1,0 +1,100 @@
+"""The built matcher: from readings to fixes."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from locant.matching.extended.calibration import Calibration
+from locant.matching.extended.estimate import Estimator
+from locant.matching.extended.evidence import Evidence
+from locant.matching.extended.signal import FLOOR_DBM, stacks
+from locant.matching.extended.tiles import CHANCE, LIFT, Tiles
+from locant.matching.fix import UNKNOWN, Fix
+from locant.matching.method import Matches
+from locant.matching.readings import Indices, Readings
+from locant.survey.scans import Floats
+
+
+@dataclass(frozen=True, slots=True)
+class Extended:
+    """It takes every reading, with column −1 for a source that is not the survey's."""
+
+    tiles: Tiles
+    estimator: Estimator
+    calibration: Calibration
+
+    def locate(self, columns: Indices, dbm: Floats) -> tuple[Fix, Indices, Floats]:
+        """One scan's fix, candidates and weights."""
+        fields, points, weights = self._solve(columns, dbm)
+        return self._fix(*fields), points, weights
+
+    def match(self, readings: Readings) -> Matches:
+        if readings.size == 1:
+            fix, points, weights = self.locate(readings.columns, readings.dbm)
+            return Matches([fix], points[None], weights[None] * (fix is not UNKNOWN))
+        fixes = [UNKNOWN] * readings.size
+        points = np.zeros((readings.size, self.tiles.candidates), np.intp)
+        weights = np.zeros(points.shape)
+        for rows, columns, dbm in stacks(readings):
+            fields, points[rows], weights[rows] = self._solve(columns, dbm)
+            weights[rows[fields[0] == 0]] = 0
+            found = map(self._fix, *(field.tolist() for field in fields))
+            for row, fix in zip(rows.tolist(), found, strict=True):
+                fixes[row] = fix
+        return Matches(fixes, points, weights)
+
+    def expected(self, fix: Fix) -> tuple[Floats, Floats]:
+        """Each source's dBm and chance of being heard: at the nearest point, or over the room."""
+        places, tiles = self.estimator.places, self.tiles
+        there = ((places.floors == fix.floor) & (places.buildings == fix.building))[places.level]
+        if fix.x_m is None or fix.y_m is None:
+            points = np.flatnonzero(there & (places.rooms == fix.room)[places.room])
+            points = points[:: len(points) // 64 + 1]
+        else:
+            apart_m = np.nan_to_num(np.hypot(*(places.xy_m - (fix.x_m, fix.y_m)).T), nan=np.inf)
+            points = np.where(there, apart_m, np.inf).argmin(keepdims=True)
+        slots = np.flatnonzero(np.isin(tiles.point, points) & np.isfinite(tiles.silence.ravel()))
+        cells = tiles.read(np.arange(len(tiles.run) - 1), slots)
+        chance = cells[CHANCE].sum(axis=1, dtype=float)
+        lift_db = np.vecdot(cells[LIFT], cells[CHANCE]) / (chance + 1e-9)
+        return FLOOR_DBM + lift_db, chance / max(len(slots), 1)
+
+    def _solve(self, columns: Indices, dbm: Floats) -> tuple[tuple[Any, ...], Indices, Floats]:
+        """The arguments of `_fix`, then the candidates and their weights."""
+        calibration = self.calibration
+        evidence = Evidence.of(self.tiles, columns, dbm)
+        weights = calibration.blend.weights(evidence.costs)
+        estimate = self.estimator.estimate(evidence.points, weights, calibration.torn_m)
+        fields = (
+            evidence.heard,
+            calibration.known(evidence),
+            estimate.spot,
+            estimate.level,
+            estimate.room,
+            calibration.radius_m(evidence, estimate),
+            calibration.confidence(estimate),
+        )
+        return fields, evidence.points, weights
+
+    def _fix(
+        self,
+        heard: float,
+        known: bool,
+        spot: complex,
+        level: int,
+        room: int,
+        radius_m: float,
+        confidence: float,
+    ) -> Fix:
+        if not heard:
+            return UNKNOWN
+        places = self.estimator.places
+        labels = places.floors[level], places.buildings[level], places.rooms[room]
+        chance = float(confidence) if any(labels) else None
+        if spot == spot:
+            spot = complex(spot)
+            fix = Fix("located", spot.real, spot.imag, *labels, float(radius_m), chance)
+        else:
+            fix = Fix("located", None, None, *labels, None, chance)
+        return fix if known else Fix("unknown", guess=fix)
