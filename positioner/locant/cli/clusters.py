@@ -11,7 +11,7 @@ from locant_common.readings import Mode
 @click.command()
 @trial_options("Draw the clusters in this .png, .svg or .pdf.")
 def clusters(
-    site: Path, test: Path | None, mode: Mode | None, as_json: bool, plot: Path | None
+    site_path: Path, test: Path | None, mode: Mode | None, as_json: bool, plot: Path | None
 ) -> None:
     """Compare SEC with k-means on RSS and with a grid.
 
@@ -29,7 +29,7 @@ def clusters(
         from locant.evaluation.figures import check_path
 
         check_path(plot)
-    survey = with_coordinates(read_survey(site, mode))
+    survey = with_coordinates(read_survey(site_path, mode))
     trial = Trial.of(survey, read_scans(test) if test else None)
     with progress_bar("Comparing", trial.scans * len(CLUSTERINGS)) as advance:
         by_clustering, pairs = shapes(survey)

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import click
 
+from locant.cli.options import FILE, NEW_FILE, mode_option, site_argument
 from locant.matching.names import DEFAULT_METHOD, METHODS
 from locant_common.options import Command
 from locant_common.readings import Mode
@@ -12,17 +13,12 @@ from locant_common.readings import Mode
 
 def trial_options(plot_help: str) -> Callable[[Command], Command]:
     """What `evaluate` and `clusters` share."""
-    file = click.Path(exists=True, dir_okay=False, path_type=Path)
     options = [
-        click.argument("site", type=file),
-        click.argument("test", type=file, required=False),
-        click.option(
-            "--mode",
-            type=click.Choice(["mobile", "fixed"]),
-            help="Which survey, if the site has both. By default, mobile.",
-        ),
+        site_argument,
+        click.argument("test", type=FILE, required=False),
+        mode_option,
         click.option("--json", "as_json", is_flag=True, help="Print JSON in place of tables."),
-        click.option("--plot", type=click.Path(dir_okay=False, path_type=Path), help=plot_help),
+        click.option("--plot", type=NEW_FILE, help=plot_help),
     ]
 
     def decorate(command: Command) -> Command:
@@ -37,7 +33,7 @@ def trial_options(plot_help: str) -> Callable[[Command], Command]:
 @click.option(
     "--method",
     "methods",
-    type=click.Choice([*METHODS, "all"]),
+    type=click.Choice([*METHODS, "all"], case_sensitive=False),
     multiple=True,
     default=[DEFAULT_METHOD],
     show_default=True,
@@ -47,7 +43,7 @@ def trial_options(plot_help: str) -> Callable[[Command], Command]:
 @click.option("--full-search", is_flag=True, help="Compare with every point, not by clusters.")
 @trial_options("Draw the errors' CDF and map in this .png, .svg or .pdf.")
 def evaluate(
-    site: Path,
+    site_path: Path,
     test: Path | None,
     mode: Mode | None,
     as_json: bool,
@@ -71,7 +67,7 @@ def evaluate(
 
         check_path(plot)
     trial = Trial.of(
-        read_survey(site, mode), read_scans(test) if test else None, per_point=per_point
+        read_survey(site_path, mode), read_scans(test) if test else None, per_point=per_point
     )
     chosen = METHODS if "all" in methods else tuple(dict.fromkeys(methods))
     with progress_bar("Evaluating", trial.scans * len(chosen)) as advance:

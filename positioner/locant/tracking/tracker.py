@@ -4,34 +4,42 @@ from collections.abc import Hashable, Sequence
 
 from locant.matching.fix import Fix
 from locant.matching.locator import Locator
-from locant.survey.scans import Scan
+from locant.survey.scans import Scan, Scans
+from locant.tracking.candidates import candidates_of
+from locant.tracking.track import Track
+
+# Nothing is left of a track by now. A clock that is set back by as much starts one anew, too.
+_LOST_S = 600.0
 
 
 class Tracker:
+    """Keeps a few numbers per device, whatever the size of the site."""
+
     def __init__(self, locator: Locator) -> None:
         self._locator = locator
-        self._tracks: dict[Hashable, tuple[Fix, float, float]] = {}
+        self._tracks: dict[Hashable, Track] = {}
 
     def update_many(
-        self, devices: Sequence[Hashable], scans: Sequence[Scan], times_s: Sequence[float]
+        self, devices: Sequence[Hashable], scans: Scans | Sequence[Scan], times_s: Sequence[float]
     ) -> list[Fix]:
-        """One fix per scan, in order, from that scan and the device's earlier ones."""
-        fixes = self._locator.locate_many(scans)
-        return [self._update(*each) for each in zip(devices, fixes, times_s, strict=True)]
+        """One fix per scan, in order, from that scan and the device's earlier ones.
+
+        A fix that is unknown, or has no coordinates, is passed on as it is.
+        """
+        matches = self._locator.match(scans)
+        evidence = candidates_of(matches, self._locator.places)
+        fixes = []
+        for device, fix, candidates, time_s in zip(
+            devices, matches.fixes, evidence, times_s, strict=True
+        ):
+            if fix.x_m is not None and fix.y_m is not None:
+                track, place_m = self._tracks.get(device), complex(fix.x_m, fix.y_m)
+                if track and abs(time_s - track.time_s) < _LOST_S:
+                    fix = track.update(fix, place_m, candidates, time_s)
+                else:
+                    self._tracks[device] = Track(fix, place_m, time_s)
+            fixes.append(fix)
+        return fixes
 
     def forget(self, device: Hashable) -> None:
         self._tracks.pop(device, None)
-
-    def _update(self, device: Hashable, fix: Fix, time_s: float) -> Fix:
-        if fix.x_m is None or fix.y_m is None:
-            return fix
-        variance = noise = ((fix.radius_m or 6.0) / 2.15) ** 2
-        last, last_variance, last_s = self._tracks.get(device, (None, 0.0, 0.0))
-        if last and last[3:5] == fix[3:5] and last.x_m is not None and last.y_m is not None:
-            prior = last_variance + (1.5 * (time_s - last_s)) ** 2
-            gain = prior / (prior + noise)
-            variance = gain * noise
-            x_m, y_m = (a + gain * (b - a) for a, b in ((last.x_m, fix.x_m), (last.y_m, fix.y_m)))
-            fix = fix._replace(x_m=x_m, y_m=y_m)
-        self._tracks[device] = fix, variance, time_s
-        return fix

@@ -30,7 +30,7 @@ def track_walks(locator: Locator, scans: Scans) -> list[Fix]:
     for start in range(0, len(order), _BATCH):
         rows = order[start : start + _BATCH]
         found = tracker.update_many(
-            [walks[row] for row in rows], [scans[row] for row in rows], times_s[rows].tolist()
+            [walks[row] for row in rows], scans.take(rows), times_s[rows].tolist()
         )
         fixes.update(zip(rows, found, strict=True))
     return [fixes[row] for row in range(len(scans))]

@@ -1,0 +1,105 @@
+"""One device's track: which fixes to believe, and what to make of them."""
+
+from math import sqrt
+
+from locant.matching.fix import Fix
+from locant.tracking.candidates import Candidates
+from locant.tracking.motion import Motion
+
+RADIUS_PER_SIGMA = 2.146  # The circle that holds nine tenths of a round Gaussian.
+USUAL_RADIUS_M = 6.0  # For methods that give none. The gaits cover a wide range around it.
+STALE_S = 15.0  # After this, a device may be anywhere on any floor, and no fix is doubted.
+
+_GATE = 16.0  # A fix is a jump beyond this many variances: four standard deviations.
+_RUN_M_S = 1.2  # Along each axis; movement that the gate always allows for.
+# The likelihood near the predicted place says which of a scan's readings of the map is meant.
+# The filter then uses that prediction again, so the bell is wide and its shift taken in part.
+_BELL = 2.5
+_SHIFT = 0.4
+# A tracked fix's error is the part of the scans' error that persists, and the filter's own.
+_PERSISTING = 0.55
+_OWN = 1.0
+_WAY_BACK = 4  # Fixes for which a jump can be taken back at once.
+
+
+class Track:
+    """A jump, or another floor, is believed when two fixes in a row show it."""
+
+    __slots__ = ("_before", "_doubt", "_error_m2", "_fixes", "_last", "_motion", "time_s")
+
+    def __init__(self, fix: Fix, place_m: complex, time_s: float) -> None:
+        self.time_s = time_s
+        self._before: tuple[Fix, complex] | None = None  # Where it was before a recent jump.
+        self._start(fix, place_m)
+
+    def _start(self, fix: Fix, place_m: complex) -> Fix:
+        self._error_m2 = _error_m2(fix)
+        self._motion = Motion(place_m, self._error_m2)
+        self._last, self._fixes, self._doubt = fix, 1, False
+        return fix
+
+    def update(self, fix: Fix, place_m: complex, candidates: Candidates, time_s: float) -> Fix:
+        gap_s, self.time_s = max(time_s - self.time_s, 0.0), time_s
+        motion, last, error_m2 = self._motion, self._last, _error_m2(fix)
+        motion.predict(gap_s)
+        apart_m = abs(place_m - motion.place_m)
+        allowed_m2 = motion.variance_m2 + max(error_m2, self._error_m2) + _RUN_M_S**2 * gap_s
+        far = apart_m**2 > _GATE * allowed_m2
+        odd = far or _level(fix) != _level(last)
+        if odd and (self._doubt or self._fixes == 1 or gap_s > STALE_S or self._back(fix, place_m)):
+            self._before = last, motion.place_m
+            return self._start(fix, place_m)
+        self._doubt = odd
+        if far:  # The device may have gone there, and the circle must say so.
+            return self._at(last, last.radius_m and max(last.radius_m, apart_m))
+
+        self._fixes += 1
+        self._error_m2 += (error_m2 - self._error_m2) / min(self._fixes, 5)
+        weights = candidates.near(motion.place_m, motion.variance_m2 + _BELL * self._error_m2)
+        motion.correct(place_m + _SHIFT * candidates.shift_m(weights), error_m2)
+        variance_m2 = _PERSISTING * self._error_m2 + _OWN * motion.variance_m2
+        radius_m = fix.radius_m and RADIUS_PER_SIGMA * sqrt(variance_m2)
+        labelled = last if odd else _with_likeliest_room(fix, candidates, motion, variance_m2)
+        self._last = self._at(labelled, radius_m)
+        return self._last
+
+    def _back(self, fix: Fix, place_m: complex) -> bool:
+        """Whether this fix says that a recent jump was a run of odd scans."""
+        if self._before is None or self._fixes > _WAY_BACK:
+            return False
+        before, before_m = self._before
+        nearer = abs(place_m - before_m) < abs(place_m - self._motion.place_m)
+        return _level(fix) == _level(before) and (nearer or _level(fix) != _level(self._last))
+
+    def _at(self, fix: Fix, radius_m: float | None) -> Fix:
+        place_m = self._motion.place_m
+        return Fix("located", place_m.real, place_m.imag, *fix[3:6], radius_m, fix.confidence)
+
+
+def _level(fix: Fix) -> tuple[str | None, str | None]:
+    return fix.building, fix.floor
+
+
+def _error_m2(fix: Fix) -> float:
+    return ((fix.radius_m or USUAL_RADIUS_M) / RADIUS_PER_SIGMA) ** 2
+
+
+def _with_likeliest_room(
+    fix: Fix, candidates: Candidates, motion: Motion, variance_m2: float
+) -> Fix:
+    """Bayes' rule on the matcher's room and confidence, with the track as the other evidence."""
+    if candidates.rooms is None:
+        return fix
+    before = candidates.chances(candidates.weights)
+    after = candidates.chances(candidates.near(motion.place_m, variance_m2))
+    if fix.room not in after or before[fix.room] > 0.999:
+        return fix
+    if fix.confidence is not None:
+        others = (1 - fix.confidence) / (1 - before[fix.room])
+        own = fix.confidence / before[fix.room]
+        after = {
+            room: chance * (own if room == fix.room else others) for room, chance in after.items()
+        }
+    room = max(after, key=after.__getitem__)
+    confidence = fix.confidence and after[room] / sum(after.values())
+    return fix._replace(room=room, confidence=confidence)
