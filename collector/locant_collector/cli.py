@@ -120,6 +120,7 @@ def replay(capture: str, speed: float | None, **values: Any) -> None:
 
 @main.command()
 @click.argument("capture", metavar="[FILE|-]", required=False)
+@config_option
 @_interface
 @_channel
 @_take_uplink

@@ -78,6 +78,7 @@ class Daemon:
             work = radio, self._windower, self._plan, settings.window_s
             source = ScanSource(kernel, *work) if choice.source == "scan" else MonitorSource(*work)
             with closing(source):
+                source.step()  # A lack of privilege may show only now.
                 if self._radio is None:
                     log.info("Using %s, with the %s source", interface.name, choice.source)
                 self._radio, self._source = driver, choice.source

@@ -9,12 +9,12 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable
 
 from locant_collector.outbox import Outbox, Receipt
-from locant_collector.status import Health, Namesakes, Status
+from locant_collector.status import Health, Namesakes
 from locant_common import __version__
 from locant_common.broker import Broker
 from locant_common.errors import LocantError
 from locant_common.link import Link, Message
-from locant_common.messages import Listen, MessageError, Window, decode, encode
+from locant_common.messages import CollectorStatus, Listen, MessageError, Window, decode, encode
 from locant_common.readings import Mode
 from locant_common.topics import Topics
 
@@ -22,7 +22,6 @@ log = logging.getLogger(__name__)
 
 STATUS_EVERY_S = 3.0
 WARN_EVERY_S = 60.0
-CONNECT_S = 10.0
 GREETING_S = 2.0  # For our own status to come back. A broker may not let us read it.
 
 
@@ -80,7 +79,7 @@ class Publisher(Outlet):
         self._status_due_s = self._warn_at_s = 0.0
         self._reported = self._started_s, Health()
         self._greeted = False
-        will = Status(state="offline", mode=mode, boot=self.boot, version=__version__)
+        will = CollectorStatus(state="offline", mode=mode, boot=self.boot, version=__version__)
         self._link = Link(
             broker,
             f"locant-{name}-{self.boot}",  # With one id, namesakes would throw each other off.
@@ -94,15 +93,7 @@ class Publisher(Outlet):
         return len(self._outbox)
 
     def connect(self) -> None:
-        deadline_s = time.monotonic() + CONNECT_S
-        while not self._link.connected:  # Link.connect() would discard the retained messages.
-            self.poll(0.05)
-            if self._link.problem or time.monotonic() > deadline_s:
-                raise LocantError(
-                    f"Cannot use the broker at {self._link.broker}: "
-                    f"{self._link.problem or 'no answer'}. Start it, or correct --broker, "
-                    "--username and --password-file."
-                )
+        self._link.connect()
         deadline_s = time.monotonic() + GREETING_S
         while not self._greeted and time.monotonic() < deadline_s:
             self.poll(0.05)
@@ -132,7 +123,7 @@ class Publisher(Outlet):
         if message.topic == self._topics.listen:
             self.on_listen(decode(message.payload or b"{}", Listen))
         elif message.topic == self._status_topic and not message.retained:
-            status = decode(message.payload or b'{"state":"offline"}', Status)
+            status = decode(message.payload or b'{"state":"offline"}', CollectorStatus)
             if status.boot == self.boot and status.state != "offline":
                 self._greeted = True  # Retained messages come before this echo.
             elif self._namesakes.hear(status, time.monotonic()):
@@ -156,7 +147,7 @@ class Publisher(Outlet):
 
     def _report(self, now_s: float) -> None:
         health, (then_s, before) = self.health, self._reported
-        status = Status(
+        status = CollectorStatus(
             state="deaf" if health.problem else "online",
             mode=self._mode,
             boot=self.boot,

@@ -3,17 +3,13 @@
 import logging
 from typing import NamedTuple
 
-from locant_common.messages import CollectorStatus, Seconds
+from locant_common.messages import CollectorStatus
 
 log = logging.getLogger(__name__)
 
 DEAF_AFTER_S = 10.0  # A hundred beacons, and longer than a sweep of the usual channels.
 NAMESAKE_GONE_S = 10.0  # Three missed reports.
 SAME_AGE_S = 0.5  # More than a report takes to arrive.
-
-
-class Status(CollectorStatus, kw_only=True):
-    uptime_s: Seconds | None = None
 
 
 class Health(NamedTuple):
@@ -32,7 +28,7 @@ class Namesakes:
         self._name, self._boot, self._started_s = name, boot, started_s
         self._clash_until_s = self._yield_until_s = float("-inf")
 
-    def hear(self, status: Status, now_s: float) -> bool:
+    def hear(self, status: CollectorStatus, now_s: float) -> bool:
         """Take a live status that is not our latest, and say whether ours must go out at once."""
         if status.state == "offline":  # A will, which has just overwritten our retained status.
             return True
