@@ -53,6 +53,7 @@ class Collector:
     period_s: float = 1.0
     sender_time: tuple[str, float] | None = None  # That window's own time, and its `heard_s`.
     _silence_s: float = SILENCE_S[1]
+    _gap_s: float = 0.0
     _reported: CollectorState = "online"
     _boot: str | None = None
     _streams: dict[str | None, Stream] = field(default_factory=dict)
@@ -103,10 +104,12 @@ class Collector:
 
     def _accept(self, window: Window, heard_s: float) -> None:
         least_s, most_s = SILENCE_S
+        # Some senders pause between windows. One long gap is an outage; two are a habit.
         gap_s = heard_s - self.heard_s
+        usual_s, self._gap_s = min(gap_s, self._gap_s), gap_s
         self.period_s = min(window.duration_s or 1.0, most_s)
         if window.duration_s:
-            pace_s = max(self.period_s, gap_s if gap_s < most_s else 0.0)
+            pace_s = max(self.period_s, usual_s if usual_s < most_s else 0.0)
             self._silence_s = max(least_s, 3 * pace_s)
         else:
             self._silence_s = most_s

@@ -30,9 +30,7 @@ class SurveyHealth:
             return
         self._sampled_s = now_s
         gaps_db: dict[str, float | None] = {}
-        for source, (expected_dbm, chance) in getattr(self._locator, "expected_dbm", lambda _: {})(
-            fix
-        ).items():
+        for source, (expected_dbm, chance) in self._locator.expected_dbm(fix).items():
             dbm = scan.get(source, SILENT_DBM)
             if dbm is not None and chance >= EXPECTED_CHANCE and expected_dbm >= CLEAR_DBM:
                 gaps_db[source] = None if dbm == SILENT_DBM else dbm - expected_dbm

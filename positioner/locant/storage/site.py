@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from locant.matching.locator import Locator
+from locant.matching.names import MAP_VERSION
 from locant.storage.database import Database
 from locant.storage.device_store import DeviceStore
 from locant.storage.layout_store import LayoutStore
@@ -53,7 +54,7 @@ class Site:
     def locator(self, mode: Mode, method: str) -> Locator:
         """The stored map if the survey has not changed since; otherwise build and store it."""
         revision = self.revision().survey
-        key = (mode, method, f"{__version__}/{revision}")
+        key = (mode, method, f"{__version__}/{MAP_VERSION}/{revision}")
         with self._database.reading() as db:
             query = "SELECT data FROM maps WHERE mode = ? AND method = ? AND stamp = ?"
             stored = db.execute(query, key).fetchone()
@@ -62,7 +63,7 @@ class Site:
                 return Locator.load(stored[0])
         locator = Locator(self.survey(mode), method)
         # During a recording the map is outdated as soon as it is built: spare the SD card.
-        if self.revision().survey == revision and (data := getattr(locator, "dump", bytes)()):
+        if self.revision().survey == revision and (data := locator.dump()):
             try:
                 with self._database.writing() as db:
                     db.execute("REPLACE INTO maps VALUES (?, ?, ?, ?)", (*key, data))
