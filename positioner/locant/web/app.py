@@ -12,6 +12,7 @@ from starlette.types import ASGIApp
 
 from locant.service.service import Service
 from locant.web.calls import refusal, route
+from locant.web.find3.api import Find3Api
 from locant.web.guard import Guard
 from locant.web.live_api import live_routes
 from locant.web.login import Login
@@ -29,6 +30,7 @@ STATIC = Path(__file__).with_name("static")
 def build_app(service: Service, recorder: Recorder, password: str | None) -> ASGIApp:
     login = Login(password) if password else None
     site_api = SiteApi(service, login.find3_path if login else "")
+    find3_routes = Find3Api(service, recorder).routes()
     routes = [
         route("GET", "/", lambda _: FileResponse(STATIC / "index.html")),
         Mount("/static", StaticFiles(directory=STATIC)),
@@ -38,7 +40,10 @@ def build_app(service: Service, recorder: Recorder, password: str | None) -> ASG
         *TablesApi(service.site).routes(),
         *QualityApi(service).routes(),
         metrics_route(service),
+        *find3_routes,
     ]
+    if login:
+        routes.append(Mount(login.find3_path, routes=find3_routes))
     handlers = dict.fromkeys((LocantError, HTTPException, ClientDisconnect), _refuse)
     return Guard(Starlette(routes=routes, exception_handlers=handlers), login)
 

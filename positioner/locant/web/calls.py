@@ -23,7 +23,7 @@ S = TypeVar("S", bound=Struct)
 
 
 class Strict(Struct, forbid_unknown_fields=True):
-    """A request's fields. A misspelt one is refused, since ignoring it would store a wrong thing."""
+    """A request's fields. A misspelt one is refused, as ignoring it would store a wrong thing."""
 
 
 @dataclass(frozen=True, slots=True)

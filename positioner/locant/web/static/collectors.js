@@ -1,0 +1,39 @@
+// Each collector's health, as a list.
+
+import { h, list, row } from "./dom.js";
+import { store } from "./store.js";
+import { byName, count, joined } from "./words.js";
+
+const KINDS = { online: "good", deaf: "warn", offline: "bad", clash: "bad" };
+const SKEW_S = 120; // FIND3's scanners date a scan by its start, which may be this long ago.
+
+export const collectors = () => (store.live && store.health?.collectors) ?? [];
+
+function skew(seconds) {
+  const size = Math.abs(seconds ?? 0);
+  const span =
+    size < 7200 ? `${Math.round(size / 60)} min` : count(Math.round(size / 3600), "hour");
+  return size > SKEW_S && `clock ${span} ${seconds < 0 ? "slow" : "fast"}`;
+}
+
+export function showCollectors(element, most = Infinity) {
+  const troubledFirst = (a, b) =>
+    (a.state === "online") - (b.state === "online") || byName(a.name, b.name);
+  const rows = [...collectors()]
+    .sort(troubledFirst)
+    .slice(0, most)
+    .map((each) => [
+      each.name,
+      joined(
+        each.mode,
+        each.state === "online" && each.frames_per_s && `${Math.round(each.frames_per_s)} frames/s`,
+        each.dropped_windows && `${count(each.dropped_windows, "window")} dropped`,
+        skew(each.clock_skew_s),
+        each.problem,
+      ),
+      each.state,
+    ]);
+  list(element, rows, ([name, detail, state]) =>
+    row(name, detail, h(`span.state.${KINDS[state]}`, state)),
+  );
+}

@@ -1,0 +1,78 @@
+// Devices on the map: each glides to its latest position, with its error circle and its trail.
+
+import { isInView, middleOf, roomsInView } from "./stage.js";
+import { colourOf } from "./words.js";
+
+const GLIDE_MS = 900; // Positions come about once a second.
+const TRAIL_MS = 15_000;
+const CROWD = 25; // With more in view, names and filled circles would hide the plan.
+
+let dots = new Map();
+
+/** Take in the latest positions. */
+export function moveDots(devices) {
+  const nowMs = performance.now();
+  const middles = new Map(roomsInView().map((room) => [room.name, middleOf(room)]));
+  const next = new Map();
+  for (const { position } of devices) {
+    const exact = position.x_m !== null;
+    const to = exact
+      ? isInView(position) && [position.x_m, position.y_m]
+      : middles.get(position.room);
+    if (!to) continue;
+    const radiusM = position.radius_m ?? 0;
+    let dot = dots.get(position.device);
+    // After a pause, as on another page, a straight line from the old place would be a false trail.
+    if (!dot || nowMs - dot.seenMs > 3000) {
+      dot = { from: [...to, radiusM], to: [...to, radiusM], sinceMs: -Infinity, trail: [] };
+    } else if (position.time !== dot.time) {
+      const from = placeOf(dot, nowMs);
+      Object.assign(dot, { from, to: [...to, radiusM], sinceMs: nowMs });
+      if (exact) dot.trail.push([from[0], from[1], nowMs]);
+    }
+    dot.trail = dot.trail.filter(([, , ms]) => nowMs - ms < TRAIL_MS);
+    next.set(position.device, Object.assign(dot, { time: position.time, seenMs: nowMs }));
+  }
+  dots = next;
+}
+
+/** [x, y, radius] at this moment. */
+function placeOf({ from, to, sinceMs }, nowMs) {
+  const share = Math.min(Math.max((nowMs - sinceMs) / GLIDE_MS, 0), 1);
+  return from.map((value, axis) => value + share * (to[axis] - value));
+}
+
+export const dotPoint = (name) => dots.get(name)?.to;
+
+export function nearestDot([x, y], withinM) {
+  let nearest = null;
+  for (const [name, { to }] of dots) {
+    const distanceM = Math.hypot(to[0] - x, to[1] - y);
+    if (distanceM < withinM) [nearest, withinM] = [name, distanceM];
+  }
+  return nearest;
+}
+
+/** Says whether any dot is still on its way. */
+export function drawDots(pen, nowMs, chosen) {
+  const all = [...dots].map(([name, dot]) => ({
+    name,
+    dot,
+    place: placeOf(dot, nowMs),
+    colour: colourOf(name),
+    full: dots.size <= CROWD || name === chosen,
+  }));
+  all.sort((a, b) => (a.name === chosen) - (b.name === chosen));
+  for (const { dot, place, colour, full } of all) {
+    pen.circle(place, place[2] * pen.pxPerM, {
+      fill: full && `${colour}1f`,
+      stroke: `${colour}55`,
+    });
+    pen.line([...dot.trail, place], { stroke: `${colour}80`, width: full ? 2.5 : 1 });
+  }
+  for (const { name, place, colour, full } of all) {
+    pen.circle(place, full ? 7.5 : 4, { fill: colour, stroke: full && "#fff", width: 2.5 });
+    if (full) pen.label(place, name, { colour, downPx: -19 });
+  }
+  return all.some(({ dot }) => nowMs - dot.sinceMs < GLIDE_MS);
+}

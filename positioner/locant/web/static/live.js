@@ -1,0 +1,163 @@
+// Live: where each device is, and how the collectors are.
+
+import { collectors, showCollectors } from "./collectors.js";
+import { h, list, row } from "./dom.js";
+import { dotPoint, drawDots, moveDots, nearestDot } from "./dots.js";
+import * as stage from "./stage.js";
+import { devices, notify, roomOf, store } from "./store.js";
+import {
+  byName,
+  colourOf,
+  coordinates,
+  count,
+  joined,
+  levelName,
+  metres,
+  percent,
+} from "./words.js";
+
+const MOST_ROWS = 50;
+const MEANINGS = {
+  unknown: "Heard, but like nowhere in the survey",
+  away: "The collectors no longer hear it",
+  unavailable: "Nothing is listening for it",
+};
+
+const notes = h("section");
+const [deviceCount, collectorCount] = [h("small"), h("small")];
+const search = h("input", {
+  type: "search",
+  placeholder: "Find a device or room",
+  oninput: notify,
+});
+const [deviceList, collectorList] = [h("ul.long"), h("ul.long")];
+const deviceNote = h("p.soft");
+const noCollector = h(
+  "p.soft",
+  "None has reported yet. ",
+  h("a", { href: "#setup" }, "Set one up"),
+  ".",
+);
+let chosen = null;
+let hasLookedRound = false;
+
+export const panel = [
+  notes,
+  h("section", h("h2", "Devices", deviceCount), search, deviceList, deviceNote),
+  h("section", h("h2", "Collectors", collectorCount), collectorList, noCollector),
+];
+
+export function update() {
+  const located = devices().filter(({ position }) => position.state === "located");
+  follow(located.map(({ position }) => position));
+  showNotes();
+  showDevices();
+  deviceCount.textContent = devices().length
+    ? `${located.length} of ${devices().length} located`
+    : "";
+  showCollectors(collectorList, MOST_ROWS);
+  const online = collectors().filter(({ state }) => state === "online").length;
+  collectorCount.textContent = collectors().length
+    ? `${online} of ${collectors().length} online`
+    : "";
+  noCollector.hidden = collectors().length > 0 || !store.live;
+  moveDots(located);
+  stage.animate();
+}
+
+export function draw(pen) {
+  const { plan, spots } = stage.level();
+  if (!plan) for (const spot of spots) pen.circle(spot, 2.5, { fill: "#b6c0d0" });
+}
+
+export const animate = (pen, nowMs) => drawDots(pen, nowMs, chosen);
+export const tap = (point) => choose(nearestDot(point, 24 / stage.pxPerM()));
+
+function choose(name) {
+  chosen = name === chosen ? null : name;
+  const position = devices().find((each) => each.position.device === chosen)?.position;
+  if (position && stage.level()) stage.showLevel(position);
+  notify();
+  if (dotPoint(chosen)) stage.bringIntoView(dotPoint(chosen));
+}
+
+/** Open on a floor that has someone on it, and go with the chosen device to other floors. */
+let chosenLevel;
+function follow(positions) {
+  if (!stage.level() || !positions.length) return;
+  const isFirstLook = !hasLookedRound;
+  hasLookedRound = true;
+  if (isFirstLook && !positions.some(stage.isInView)) stage.showLevel(positions[0]);
+  const position = positions.find(({ device }) => device === chosen);
+  if (position && levelName(position) !== chosenLevel) {
+    chosenLevel = levelName(position);
+    stage.showLevel(position);
+  }
+}
+
+function showNotes() {
+  const { live, health } = store;
+  const maps = Object.values(health?.maps ?? {});
+  const changed = maps.flatMap((each) => [...each.vanished, ...Object.keys(each.shifted_db)]);
+  const texts = [
+    live
+      ? health?.problem
+      : "locant does not answer, so no position is shown. This page keeps trying.",
+    live && !live.broker_connected && "The MQTT broker does not answer, so no collector is heard.",
+    changed.length &&
+      `${count(changed.length, "source")} vanished or shifted since the survey: ` +
+        `${changed.slice(0, 3).join(", ")}. If that is for good, survey again near there.`,
+  ].filter(Boolean);
+  list(notes, texts, (text) => h("p.note.warn", text));
+  notes.hidden = !texts.length;
+}
+
+function showDevices() {
+  const wanted = search.value.trim().toLowerCase();
+  const matching = devices()
+    .filter(({ position, room }) => `${position.device}\n${room}`.toLowerCase().includes(wanted))
+    .sort((a, b) => byName(a.position.device, b.position.device));
+  const shown = matching.filter(
+    (each, index) => index < MOST_ROWS || each.position.device === chosen,
+  );
+  // A row outlives its text, so that it keeps the focus and a tap cannot fall between two updates.
+  list(
+    deviceList,
+    shown.map(({ position }) => position.device),
+    deviceRow,
+  );
+  shown.forEach((device, index) => describe(deviceList.children[index], device));
+  search.hidden = devices().length <= 8 && !wanted;
+  deviceNote.textContent =
+    matching.length > shown.length
+      ? `${matching.length - shown.length} more are on the map. Search to list them.`
+      : "";
+  if (store.live && !devices().length) deviceNote.textContent = "None is heard or enrolled yet.";
+}
+
+function deviceRow(name) {
+  const element = row(name, " ", h("span.soft"));
+  element.prepend(h("span.dot"));
+  const onkeydown = ({ key }) => key === "Enter" && choose(name);
+  return Object.assign(element, { tabIndex: 0, onclick: () => choose(name), onkeydown });
+}
+
+function describe(element, device) {
+  const { position } = device;
+  const [dot, text, figure] = element.children;
+  const located = position.state === "located";
+  const where =
+    roomOf(device) ?? (position.x_m !== null && coordinates(position.x_m, position.y_m));
+  const sure =
+    position.confidence !== null && position.room === device.room && percent(position.confidence);
+  dot.style.background = located ? colourOf(position.device) : "#c9d1de";
+  text.lastChild.textContent = located
+    ? joined(where, store.site.levels.length > 1 && levelName(position))
+    : MEANINGS[position.state];
+  figure.textContent = located
+    ? position.radius_m
+      ? `± ${metres(position.radius_m)}`
+      : sure || ""
+    : position.state;
+  element.ariaCurrent = position.device === chosen;
+}

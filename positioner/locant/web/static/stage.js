@@ -1,0 +1,171 @@
+// The stage: one floor's map, or else the list of rooms. Pages draw on it and take its taps.
+
+import { attempt, h, put, setOptions } from "./dom.js";
+import { Pen } from "./pen.js";
+import { showBoard } from "./board.js";
+import { notify, roomNames, store, url } from "./store.js";
+import { byName, levelName } from "./words.js";
+
+const ROOM_LIST = "rooms";
+const UNSCALED_WIDTH_M = 30; // Any will do: nothing can be placed on a plan until it has a scale.
+
+const [mapElement, board, welcome, picker, hint] = ["map", "board", "welcome", "level", "hint"].map(
+  (id) => document.getElementById(id),
+);
+const map = L.map(mapElement, {
+  crs: L.CRS.Simple,
+  minZoom: -8,
+  maxZoom: 9,
+  zoomSnap: 0,
+  zoomAnimation: false, // The canvases follow the map frame by frame.
+  doubleClickZoom: false,
+  attributionControl: false,
+}).setView([0, 0], 4);
+L.control.scale({ imperial: false }).addTo(map);
+
+const still = new Pen(map);
+const moving = new Pen(map);
+let page = {};
+let tool = null;
+let picture = null;
+let pictureKey, fittedKey, shownSite, frameRequest, stillIsStale;
+let untouched = true; // Until the user pans or zooms, the floor stays fitted to the stage.
+
+const keyOf = ({ building, floor }) => JSON.stringify([building ?? "", floor ?? ""]);
+
+/** The floor in view, or undefined while the rooms are listed. */
+export const level = () => store.site.levels.find((each) => keyOf(each) === picker.value);
+export const isInView = (thing) => keyOf(thing) === picker.value;
+export const roomsInView = () => store.site.rooms.filter(isInView);
+export const isUnscaled = () => Boolean(level()?.plan) && !level().plan.metres_per_px;
+export const metresPerPx = (plan) => plan.metres_per_px ?? UNSCALED_WIDTH_M / plan.width_px;
+export const pxPerM = () => 2 ** map.getZoom();
+export const pixelOf = ([x, y]) => map.latLngToContainerPoint([y, x]);
+
+export function showLevel(thing) {
+  if (isInView(thing) || !store.site.levels.some((each) => keyOf(each) === keyOf(thing))) return;
+  picker.value = keyOf(thing);
+  picker.onchange();
+}
+
+export function bringIntoView([x, y]) {
+  if (!map.getBounds().pad(-0.05).contains([y, x])) map.panTo([y, x]);
+}
+
+/** A page may have `draw(pen)`, `animate(pen, ms)`, `tap(point)` and `pickRoom(name)`. */
+export function usePage(next) {
+  page = next;
+  useTool(null);
+}
+
+/** A tool takes over the taps, with a hint and its buttons: { hint, buttons, tap, draw }. */
+export function useTool(next) {
+  tool = next;
+  hint.hidden = !tool;
+  if (tool) put(hint, h("span", tool.hint), tool.buttons ?? []);
+  mapElement.classList.toggle("tapping", Boolean(tool));
+  redraw();
+}
+
+export function updateStage() {
+  const { site } = store;
+  const levels = site.levels.map((each) => [keyOf(each), levelName(each) || "Map"]);
+  levels.sort((a, b) => byName(a[1], b[1]));
+  const hasRooms = roomNames().length > 0;
+  const hadLevels = shownSite?.levels.length;
+  setOptions(picker, [...levels, ...(hasRooms ? [[ROOM_LIST, "List of rooms"]] : [])]);
+  if (!hadLevels) picker.selectedIndex = 0;
+  picker.hidden = picker.length < 2;
+  mapElement.hidden = !level();
+  board.hidden = Boolean(level()) || !hasRooms;
+  welcome.hidden = Boolean(level()) || hasRooms;
+  if (!board.hidden) showBoard(board, (room) => page.pickRoom?.(room));
+  if (level()) showPlan(level());
+  if (site !== shownSite) redraw();
+  shownSite = site;
+}
+
+export function redraw() {
+  stillIsStale = true;
+  animate();
+}
+
+export function animate() {
+  frameRequest ??= requestAnimationFrame(drawFrame);
+}
+
+function drawFrame(nowMs) {
+  frameRequest = null;
+  if (mapElement.hidden) return;
+  if (stillIsStale) {
+    stillIsStale = false;
+    still.begin();
+    const rooms = roomsInView();
+    for (const room of rooms)
+      still.area([room.outline_m], { fill: "#2563eb0a", stroke: "#2563eb40" });
+    page.draw?.(still);
+    for (const room of rooms) {
+      const box = boundsOf(room.outline_m);
+      const withinPx = (box.getEast() - box.getWest()) * still.pxPerM;
+      const sizePx = withinPx < 100 ? 10 : 13;
+      still.label(middleOf(room), room.name, { colour: "#5b667a", withinPx, sizePx });
+    }
+    tool?.draw?.(still);
+  }
+  moving.begin();
+  if (page.animate?.(moving, nowMs)) animate();
+}
+
+const boundsOf = (points) => L.latLngBounds(points.map(([x, y]) => [y, x]));
+
+export function middleOf(room) {
+  const { lng, lat } = boundsOf(room.outline_m).getCenter();
+  return [lng, lat];
+}
+
+function planBounds(plan) {
+  return boundsOf([[0, 0], [plan.width_px, plan.height_px].map((px) => px * metresPerPx(plan))]);
+}
+
+function showPlan({ plan, building, floor }) {
+  const source = plan && url("api/plan", { building, floor, v: store.site.plans_revision });
+  if (source !== pictureKey) {
+    pictureKey = source;
+    picture?.remove();
+    picture = plan && L.imageOverlay(source, planBounds(plan), { alt: "Floor plan" }).addTo(map);
+  }
+  mapElement.classList.toggle("unscaled", isUnscaled());
+  const key = JSON.stringify([picker.value, plan]);
+  if (key === fittedKey) return;
+  fittedKey = key;
+  untouched = true;
+  fit();
+}
+
+function fit() {
+  const { plan, spots } = level();
+  const points = [...spots, ...roomsInView().flatMap((room) => room.outline_m)];
+  let bounds = points.length ? boundsOf(points).pad(0.08) : null;
+  // A survey in projected coordinates lies nowhere near its plan's origin.
+  if (plan && (!bounds || isUnscaled() || bounds.intersects(planBounds(plan))))
+    bounds = planBounds(plan);
+  map.invalidateSize({ animate: false });
+  map.fitBounds(bounds, { padding: [12, 12], maxZoom: plan ? 9 : 6, animate: false });
+  redraw();
+}
+
+picker.onchange = () => {
+  useTool(null);
+  notify();
+};
+map.on("move zoom", redraw);
+map.on("click", ({ latlng }) => attempt(() => (tool ?? page).tap?.([latlng.lng, latlng.lat])));
+for (const event of ["pointerdown", "wheel", "keydown"]) {
+  mapElement.addEventListener(event, () => (untouched = false), { capture: true, passive: true });
+}
+new ResizeObserver(() => {
+  if (mapElement.hidden) return;
+  if (untouched) fit();
+  map.invalidateSize({ animate: false });
+  redraw();
+}).observe(mapElement);

@@ -1,0 +1,78 @@
+// What the server last said, kept fresh while the page is in view.
+
+const LIVE_EVERY_MS = 500;
+const HEALTH_EVERY_MS = 2000;
+const STATES = ["located", "unknown", "away", "unavailable"];
+
+/** `live` is null while the server cannot be reached: old positions must not pass for current. */
+export const store = { site: null, live: null, health: null };
+
+const listeners = [];
+let siteRequests = 0;
+let siteLoading = false;
+
+export const subscribe = (listener) => listeners.push(listener);
+export const notify = () => store.site && listeners.forEach((listener) => listener());
+
+export const devices = () => store.live?.devices ?? [];
+export const roomOf = (device) => (STATES.includes(device.room) ? null : device.room);
+
+export function roomNames() {
+  const { rooms, scans_by_room } = store.site;
+  return [...new Set([...rooms.map((room) => room.name), ...Object.keys(scans_by_room)])];
+}
+
+/** A URL with no user name in it, which `fetch` would refuse. */
+export const url = (path, query) =>
+  `${location.origin}${location.pathname}${path}${query ? `?${new URLSearchParams(query)}` : ""}`;
+
+export async function call(method, path, { query, json, body } = {}) {
+  const signal = method === "GET" ? AbortSignal.timeout(10_000) : null;
+  const options = { method, signal, body: json ? JSON.stringify(json) : body };
+  const response = await fetch(url(`api/${path}`, query), options).catch(() => {
+    throw new Error("locant does not answer. Check that it runs, and your connection.");
+  });
+  const answer = await response.json().catch(() => ({}));
+  if (!response.ok) throw new Error(answer.message ?? `The server said ${response.status}.`);
+  return answer;
+}
+
+/** Change something, and show the result at once. */
+export async function change(method, path, options) {
+  const answer = await call(method, path, options);
+  await Promise.all([loadLive(), loadSite()]);
+  return answer;
+}
+
+async function loadSite() {
+  const request = ++siteRequests;
+  siteLoading = true;
+  const site = await call("GET", "site").catch(() => null);
+  if (request !== siteRequests) return;
+  store.site = site ?? store.site;
+  siteLoading = false;
+  notify();
+}
+
+async function loadLive() {
+  store.live = await call("GET", "live").catch(() => null);
+}
+
+export async function keepFresh() {
+  for (let healthMs = -Infinity; ; await new Promise((done) => setTimeout(done, LIVE_EVERY_MS))) {
+    if (document.hidden && store.site) continue;
+    await loadLive();
+    if (store.live && performance.now() - healthMs >= HEALTH_EVERY_MS) {
+      healthMs = performance.now();
+      store.health = await call("GET", "health").catch(() => null);
+    }
+    const revision = store.live?.revision;
+    if (revision && revision !== store.site?.revision && !siteLoading) loadSite();
+    if (!store.site && !revision) showFault(store.health?.problem);
+    notify();
+  }
+}
+
+function showFault(problem) {
+  document.getElementById("status").textContent = problem ?? "Connecting";
+}
