@@ -1,15 +1,24 @@
-"""Read a table of scans."""
+"""Read a table of scans, whatever its form. The content tells which it is."""
 
-import csv
-import gzip
-import io
+import codecs
+import re
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import BinaryIO
 
-from locant.survey.scans import TEXT_LABELS, Scans
+from locant.survey.scans import Scans
+from locant.tables import limits
+from locant.tables.delimited import read_delimited
+from locant.tables.files import opened, peek
+from locant.tables.grid import Grid, NoTableError
+from locant.tables.long import long_columns, read_long
+from locant.tables.pairs import read_pair
+from locant.tables.spelling import shown
+from locant.tables.wide import read_wide
 from locant_common.errors import LocantError
-from locant_common.readings import source_key
+
+_JSON = re.compile(rb'(\xef\xbb\xbf)?\s*(\[\s*)?\{\s*"')
+_MAX_NOTES = 12
 
 
 @dataclass(frozen=True, slots=True)
@@ -19,25 +28,53 @@ class Table:
 
 
 def read_table(path: Path) -> Table:
-    try:
-        data = Path(path).read_bytes()
-    except OSError as error:
-        raise LocantError(f"Cannot read {path}: {error.strerror}.") from error
-    text = (gzip.decompress(data) if data[:2] == b"\x1f\x8b" else data).decode("utf-8-sig")
-    header, *rows = filter(None, csv.reader(io.StringIO(text)))
-    numbers = {"x": "x_m", "y": "y_m", "time": "time_s", "run": "run"}
-    labels: dict[str, Any] = {}
-    sources = []
-    for column, name in enumerate(header):
-        if name in numbers:
-            labels[numbers[name]] = [float(row[column] or "nan") for row in rows]
-        elif name in TEXT_LABELS:
-            labels[name] = [row[column] for row in rows]
+    """Every scan of a file, in order, with or without a place. Raises LocantError."""
+    path = Path(path)
+    with opened(path) as file:
+        start = peek(file)
+        if start.startswith(b"PK\x03\x04"):
+            scans, notes = _read_workbook(file)
+        elif start.startswith(b"\xd0\xcf\x11\xe0"):
+            raise LocantError("it is an old or locked workbook. Save it as plain xlsx or as CSV.")
+        elif _JSON.match(start):
+            scans, notes = _read_json(file)
         else:
-            sources.append((column, name))
-    scans = [
-        {s: None if r[c] == "?" else float(r[c]) for c, s in sources if r[c] not in ("", "100")}
-        for r in rows
-    ]
-    read = Scans.from_dicts(scans, **labels).with_sources([source_key(s) for _, s in sources])
-    return Table(read, "one scan a row, separated by commas")
+            grid = read_delimited(file)
+            headless = len(grid) and not any(grid.names)
+            scans, notes = read_pair(path, grid) if headless else (_read_grid(grid), grid.notes)
+    more = [f"and {len(notes) - _MAX_NOTES} more"] if len(notes) > _MAX_NOTES else []
+    return Table(scans, "; ".join(notes[:_MAX_NOTES] + more))
+
+
+def _read_grid(grid: Grid) -> Scans:
+    if not len(grid) or not any(grid.names):
+        raise NoTableError("it has no scans. A table needs a header, and rows below it.")
+    columns = long_columns(grid)
+    return read_long(grid, columns) if columns else read_wide(grid)
+
+
+def _read_json(file: BinaryIO) -> tuple[Scans, list[str]]:
+    from locant.tables.find3 import read_dump  # Most files need neither msgspec nor calamine.
+
+    limits.check(file.seek(0, 2), limits.MAX_JSON_BYTES, "bytes of JSON")
+    file.seek(0)
+    return read_dump(file.read().removeprefix(codecs.BOM_UTF8))
+
+
+def _read_workbook(file: BinaryIO) -> tuple[Scans, list[str]]:
+    from locant.tables.workbook import read_sheets
+
+    tables, errors = {}, []
+    for name, grid in read_sheets(file):
+        try:
+            tables[name] = _read_grid(grid), grid.notes
+        except NoTableError as error:
+            errors.append(error)
+    if not tables:
+        raise errors[0] if errors else LocantError("it has no visible sheet. Unhide one.")
+    if len(tables) > 1:
+        raise LocantError(
+            f"several sheets hold scans: {', '.join(map(shown, list(tables)[:5]))}. "
+            "Hide all but one, or save each as its own file."
+        )
+    return tables.popitem()[1]

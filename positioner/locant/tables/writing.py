@@ -1,29 +1,143 @@
-"""Write scans as a table."""
+"""Write scans as a table that reads back the same."""
 
 import csv
 import gzip
 import io
+import os
+import re
 import sys
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import nullcontext
 from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import numpy as np
 
 from locant.survey.scans import Scans
+from locant.tables.fills import fill_values
+from locant.tables.header import is_known
+from locant.tables.signals import TYPICAL_BELOW_DBM, source_and_mhz
+from locant.tables.spelling import UNMEASURED, VERBATIM, label, place_key
+from locant.tables.wide import may_be_source
+from locant_common.errors import LocantError
+from locant_common.readings import SILENT_DBM, parse_mac
+
+_INTEGER = re.compile(r"0|-?[1-9][0-9]{0,14}")
+# What a spreadsheet would turn into a number, a date or a truth value, or we into a comment.
+_CONVERTED = re.compile(r"[\d\s.,:/%$()e+-]*\d[\s.%)]*|true|false|(#|```).*", re.I | re.S)
 
 
 def spreadsheet_safe(text: str) -> str:
-    """Text that a spreadsheet will show and not run."""
-    return f"'{text}" if text.startswith(tuple("=+-@")) else text
+    """Text that a spreadsheet shows and does not run: `=1+1` gets an apostrophe, `-1` none."""
+    runs = text.startswith(("\t", "\r")) or text.lstrip().startswith(tuple("=+-@＝＋－＠"))
+    return VERBATIM + text if runs and not re.fullmatch(r"-[0-9]+(\.[0-9]+)?", text) else text
 
 
 def write_table(scans: Scans, path: Path | str) -> None:
-    labels = scans.labels.columns()
-    out = io.StringIO()
-    writer = csv.writer(out, lineterminator="\n")
-    writer.writerow([*(name.split("_")[0] for name in labels), *scans.sources])
-    for scan, *values in zip(scans, *labels.values(), strict=True):
-        cells = ["?" if (dbm := scan.get(s, "")) is None else dbm for s in scans.sources]
-        writer.writerow([value if value == value else "" for value in values] + cells)
-    data = out.getvalue().encode()
+    """Write CSV, gzipped if the name ends in .gz, or to stdout for "-"."""
     if str(path) == "-":
-        sys.stdout.buffer.write(data)
-    else:
-        Path(path).write_bytes(gzip.compress(data) if str(path).endswith(".gz") else data)
+        sys.stdout.flush()
+        sys.stdout.buffer.writelines(_lines(scans))
+        sys.stdout.buffer.flush()
+        return
+    path = Path(path)
+    if path.suffix.lower() in (".xlsx", ".xls", ".ods"):
+        raise LocantError(f"Cannot write {path}: name a .csv file, which spreadsheets open too.")
+    try:
+        if path.exists() and not path.is_file():  # A pipe or a device cannot be replaced.
+            _write(scans, path)
+            return
+        target = path.resolve()
+        with TemporaryDirectory(prefix=".locant-", dir=target.parent) as folder:
+            draft = Path(folder, path.name)
+            _write(scans, draft)
+            if target.exists():
+                draft.chmod(target.stat().st_mode)
+            draft.replace(target)
+    except OSError as error:
+        raise LocantError(f"Cannot write {path}: {error.strerror}.") from error
+
+
+def _write(scans: Scans, path: Path) -> None:
+    with path.open("wb") as file:
+        packed = path.suffix.lower() == ".gz"
+        with gzip.GzipFile("", "wb", 6, file, mtime=0) if packed else nullcontext(file) as out:
+            out.writelines(_lines(scans))
+        file.flush()
+        if path.is_file():
+            os.fsync(file.fileno())
+
+
+def _lines(scans: Scans) -> Iterator[bytes]:
+    labels = _label_cells(scans)
+    yield _quoted([*labels, *_source_cells(scans)]).encode() + b"\n"
+    values, value_of = np.unique(scans.rss_dbm, return_inverse=True)
+    texts = _reading_cells(scans, values.tolist(), np.bincount(value_of).tolist())
+    order = np.lexsort((scans.columns, scans.rows))
+    columns, value_of, starts = scans.columns[order], value_of[order], scans.starts.tolist()
+    for row, (start, end) in enumerate(zip(starts, starts[1:], strict=False)):
+        cells = [cells[row] for cells in labels.values()]
+        parts, previous = [_quoted(cells)], -1 if labels else 0
+        for column, value in zip(columns[start:end].data, value_of[start:end].data, strict=True):
+            parts += "," * (column - previous), texts[value]
+            previous = column
+        if start == end and not any(cells):  # Or it would pass for an empty row.
+            parts = [f"{SILENT_DBM:g}" if not labels else "NaN" + "," * (len(labels) - 1)]
+        parts.append("," * (len(scans.sources) - 1 - previous) + "\n")
+        yield "".join(parts).encode()
+
+
+def _quoted(cells: list[str]) -> str:
+    line = io.StringIO()
+    if any(cells):
+        csv.writer(line).writerow(cells)
+    return line.getvalue()[:-2] or "," * (len(cells) - 1)
+
+
+def _label_cells(scans: Scans) -> dict[str, list[str]]:
+    """The labels that are set, by column name."""
+    cells = {}
+    for field, values in scans.labels.columns().items():
+        if values.dtype == object:
+            names = set(values)
+            spellings = Counter(map(place_key, names))
+            spelled = {name: _name_cell(name, spellings[place_key(name)] > 1) for name in names}
+            cells[field] = [spelled[name] for name in values]
+        elif field == "run":
+            cells[field] = [str(run or "") for run in values.tolist()]
+        else:
+            cells[field[:-2]] = [_number_cell(value) for value in values.tolist()]
+    placed = any(cells["x"]) or any(cells["y"]) or not scans.sources
+    return {name: each for name, each in cells.items() if any(each) or (placed and name in "xy")}
+
+
+def _name_cell(name: str, verbatim: bool = False) -> str:
+    altered = label(name) != name or (_CONVERTED.fullmatch(name) and not parse_mac(name))
+    if name and (verbatim or (altered and not _INTEGER.fullmatch(name))):
+        return VERBATIM + name
+    return spreadsheet_safe(name)
+
+
+def _source_cells(scans: Scans) -> Iterator[str]:
+    """Mark as verbatim each name that might not be taken for a source."""
+    votes = np.where(scans.rss_dbm >= TYPICAL_BELOW_DBM, -2, 1)
+    unusual = np.bincount(scans.columns, votes, len(scans.sources)) < 0
+    for column, source in enumerate(scans.sources):
+        doubtful = is_known(source) or not may_be_source(source) or unusual[column]
+        doubtful = doubtful or not any(map(str.isalpha, source))
+        cell = _name_cell(source, doubtful and not parse_mac(source))
+        if source in scans.source_mhz:
+            yield f"{cell} ({scans.source_mhz[source]} MHz)"
+        else:
+            yield cell if source_and_mhz(cell)[0] == source else f"{cell} (dBm)"
+
+
+def _reading_cells(scans: Scans, values: list[float], counts: list[int]) -> list[str]:
+    measured = {value: n for value, n in zip(values, counts, strict=True) if value == value}
+    fills = fill_values(measured, len(scans) * len(scans.sources) - len(scans.rss_dbm))
+    return [VERBATIM * (value in fills) + (_number_cell(value) or UNMEASURED) for value in values]
+
+
+def _number_cell(value: float) -> str:
+    return repr(value).removesuffix(".0") if value == value else ""

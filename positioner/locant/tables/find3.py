@@ -1,0 +1,116 @@
+"""Scans as FIND3's clients send them, and as its server dumps them."""
+
+import io
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Annotated, Any
+
+import msgspec
+from msgspec import Meta, Raw, Struct
+
+from locant.survey.scans import Scans
+from locant.tables import limits
+from locant.tables.spelling import shown, tidy
+from locant.tables.times import unix_s
+from locant_common.errors import LocantError
+from locant_common.messages import MAX_WINDOW_SOURCES, Text, decode
+from locant_common.readings import STRONGEST_DBM, WEAKEST_DBM, parse_mac, source_key
+
+_Moment = Annotated[float, Meta(ge=0, le=1e19)]
+
+
+class _Sensors(Struct):
+    wifi: Annotated[dict[Text, float | None], Meta(max_length=MAX_WINDOW_SOURCES)] | None = None
+
+
+class _Reading(Struct):
+    mac: Text
+    rssi: float | None
+
+
+class _Body(Struct, rename={"room": "l", "fingerprint": "wifi-fingerprint"}):
+    t: _Moment | None = None
+    f: Text = ""
+    d: Text = ""
+    room: Text | None = None
+    s: _Sensors | None = None
+    # The same, as the older FIND names them.
+    timestamp: _Moment | None = None
+    group: Text = ""
+    username: Text = ""
+    location: Text | None = None
+    fingerprint: Annotated[list[_Reading], Meta(max_length=MAX_WINDOW_SOURCES)] | None = None
+
+
+class _Reply(Struct):
+    data: list[Raw] | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Find3Scan:
+    family: str
+    device: str  # In a passive post, the scanner.
+    room: str  # "" when tracking.
+    time_s: float | None  # None is "now".
+    rss_dbm: dict[str, float]  # Wi-Fi only, by `source_key`. It may be empty.
+    dropped: int  # Impossible readings.
+
+
+def parse_scan(payload: bytes) -> Find3Scan:
+    """Parse the body of a post, or a line of a dump. Raises LocantError."""
+    body = decode(payload, _Body)
+    if body.s is None and body.fingerprint is None:
+        raise LocantError('it has no readings, which belong in {"s": {"wifi": {MAC: dBm}}}')
+    given = (body.s and body.s.wifi) or {each.mac: each.rssi for each in body.fingerprint or []}
+    rss_dbm = {
+        # FIND3 pools passive scans under `<scanner>-wifi`, for the device `wifi-<MAC>`.
+        source_key(source.removesuffix("-wifi")): dbm
+        for source, dbm in given.items()
+        # Its scanners report 0 for a frame that came without a strength.
+        if dbm is not None and WEAKEST_DBM <= dbm < STRONGEST_DBM and source.strip()
+    }
+    device = tidy(body.d or body.username).lower()
+    return Find3Scan(
+        family=tidy(body.f or body.group).lower(),
+        device=parse_mac(device.removeprefix("wifi-")) or device,
+        room=tidy(body.room or body.location or "").lower(),
+        time_s=unix_s(body.t or body.timestamp or 0) or None,
+        rss_dbm=rss_dbm,
+        dropped=len(given) - len(rss_dbm),
+    )
+
+
+def read_dump(data: bytes) -> tuple[Scans, list[str]]:
+    """Scans from a dump, or from the reply to `/api/v1/data/FAMILY`, and notes on them."""
+    labels: dict[str, list[Any]] = {"room": [], "device": [], "time_s": []}
+    dropped = 0
+
+    def readings() -> Iterator[dict[str, float]]:
+        nonlocal dropped
+        for place, body in _bodies(data):
+            try:
+                scan = parse_scan(body)
+            except LocantError as error:
+                raise LocantError(
+                    f"{place} is no FIND3 scan: {shown(str(error), 120)}. Mend or delete it."
+                ) from error
+            for name, values in labels.items():
+                values.append(getattr(scan, name))
+            limits.check(len(labels["room"]), limits.MAX_SCANS, "scans")
+            dropped += scan.dropped
+            yield scan.rss_dbm
+
+    scans = Scans.from_dicts(readings(), **labels)
+    limits.check(len(scans.sources), limits.MAX_COLUMNS, "sources")
+    notes = ["FIND3 scans, Wi-Fi only"]
+    return scans, [*notes, f"impossible readings dropped: {dropped}"] if dropped else notes
+
+
+def _bodies(data: bytes) -> Iterator[tuple[str, bytes]]:
+    try:
+        whole = msgspec.json.decode(data, type=_Reply | list[Raw])
+    except (msgspec.DecodeError, RecursionError):
+        lines = enumerate(io.BytesIO(data), 1)
+        return ((f"line {number}", line) for number, line in lines if line.strip())
+    bodies = whole if isinstance(whole, list) else [data] if whole.data is None else whole.data
+    return ((f"entry {number}", bytes(body)) for number, body in enumerate(bodies, 1))

@@ -1,0 +1,228 @@
+"""A table's cells as text, held sparsely. Equal cells share a text, which is interpreted once."""
+
+import re
+from array import array
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import chain, count, islice
+
+import numpy as np
+from numpy.typing import NDArray
+
+from locant.tables import limits
+from locant.tables.fills import may_be_fill
+from locant.tables.header import find_header, is_label
+from locant.tables.spelling import decimal_marks, is_missing, number, shown, tidy
+from locant_common.errors import LocantError
+
+Codes = NDArray[np.int32]
+Indices = NDArray[np.intp]
+
+HEAD_ROWS = 50  # The header is among these.
+_UNITS = re.compile(r"[(\[]?(|-|m|cm|mm|ft|px|s|ms|sec|seconds|metres|meters|dbm|db|mhz)[)\]]?")
+
+
+class NoTableError(LocantError):
+    """Nothing here looks like scans."""
+
+
+@dataclass(frozen=True, slots=True)
+class Grid:
+    """Row i stores `codes[starts[i]:starts[i + 1]]`, indices into `texts`, at those `columns`.
+
+    Every other cell is `texts[0]`, the table's usual way to say "not heard".
+    """
+
+    names: list[str]  # All "" if there is no header.
+    texts: list[str]
+    row_numbers: Codes  # As an editor or a spreadsheet counts them.
+    starts: Indices
+    columns: NDArray[np.uint16]
+    codes: Codes
+    separator: str  # "" in a workbook.
+    decimal_marks: set[str]
+    notes: list[str]  # For the line that says how it was read.
+
+    def __len__(self) -> int:
+        return len(self.row_numbers)
+
+    def column(self, column: int) -> tuple[list[str], Codes]:
+        """The different texts of a column, and which of them each row holds."""
+        cells = np.flatnonzero(self.columns == column)
+        codes = np.zeros(len(self), np.int32)
+        codes[slice(None) if len(cells) == len(self) else self.rows_of(cells)] = self.codes[cells]
+        used = np.zeros(len(self.texts), bool)
+        used[codes] = True
+        texts = [self.texts[code] for code in np.flatnonzero(used).tolist()]
+        return texts, (np.cumsum(used, dtype=np.int32) - 1)[codes]
+
+    def rows_of(self, cells: Indices) -> Indices:
+        return np.searchsorted(self.starts, cells, side="right") - 1
+
+    def error(self, column: int, text: str, problem: str) -> LocantError:
+        """A complaint about the first cell of a column that holds this text."""
+        texts, codes = self.column(column)
+        row = self.row_numbers[np.argmax(codes == texts.index(text))]
+        name = shown(self.names[column]) if self.names[column] else column + 1
+        return LocantError(f"row {row}, column {name}: {shown(text)} {problem}")
+
+
+class GridBuilder:
+    """Finds the header among the first rows, then takes the others a block at a time."""
+
+    def __init__(self, head: Sequence[Sequence[str]], separator: str) -> None:
+        limits.check(max(map(len, head), default=0), limits.MAX_COLUMNS, "columns")
+        self._separator = separator
+        self.notes: list[str] = []
+        self.rows_seen = self._read_header(head)
+        body = [row for row in head[self.rows_seen :] if "".join(row).strip()]
+        # A separator that ends every row is harmless. In one row, it may have shifted the cells.
+        self._widest = max(len(self._names), min(map(len, body), default=0))
+        self.background = _background(body)
+        # Without labels, a row of bare separators is how a scan that heard nothing looks.
+        self._keeps_bare_rows = not (self.background.strip() or any(map(is_label, self._names)))
+        self._codes_by_text = defaultdict(count(1).__next__, {self.background: 0})
+        self._texts: list[str] = []
+        self._kinds = bytearray()  # Of each text: 0 blank, 1 a comment, 2 anything else.
+        self._text_bytes = self._short_rows = self._last_short_row = self._last_filled_row = 0
+        self._row_numbers, self._counts = array("i"), array("i")
+        self._columns, self._codes = array("H"), array("i")
+        self.add_rows(head[self.rows_seen :])
+
+    def _read_header(self, head: Sequence[Sequence[str]]) -> int:
+        header = find_header(head)
+        if header is None:
+            self._names = [""] * max(map(len, head), default=0)
+            return 0
+        self._names = list(head[header])
+        if header:
+            self.notes.append(f"header in row {header + 1}")
+        below = [tidy(cell).lower() for cell in chain(*head[header + 1 : header + 2])]
+        if len(below) <= len(self._names) and _are_units(below, self._names):
+            for column, unit in enumerate(below):
+                if not is_missing(unit):
+                    self._names[column] += f" ({unit.strip('()[]')})"
+            self.notes.append(f"units in row {header + 2}")
+            return header + 2
+        return header + 1
+
+    def add_rows(self, rows: Sequence[Sequence[str]]) -> None:
+        if not rows:
+            return
+        rows = [row or [""] for row in rows]
+        ends = np.cumsum([len(row) for row in rows]) - 1
+        codes = self.encode(list(chain.from_iterable(rows)))
+        stored = codes != 0
+        stored[ends] = True
+        cells = np.flatnonzero(stored)
+        self.add_cells(cells, codes[cells], ends)
+
+    def encode(self, cells: list[str]) -> Codes:
+        return np.fromiter(map(self._codes_by_text.__getitem__, cells), np.int32, len(cells))
+
+    def add_cells(self, cells: Indices, codes: Codes, ends: Indices) -> None:
+        """Add whole rows, with cells numbered straight through them, and `ends` the last of each.
+
+        A cell that holds the background may be left out, unless it ends a row.
+        """
+        limits.check(self.rows_seen + len(ends), limits.MAX_ROWS, "rows")
+        widths = np.diff(ends, prepend=-1)
+        limits.check(int(widths.max()), limits.MAX_COLUMNS, "columns")
+        counts = np.diff(np.searchsorted(cells, ends), prepend=-1)
+        rows = np.repeat(np.arange(len(ends)), counts)
+        columns = cells - (ends - widths + 1)[rows]
+        numbers = self.rows_seen + 1 + np.arange(len(ends), dtype=np.int32)
+        kinds = self._kinds_of(codes)
+        content = np.bincount(rows, kinds) + (widths - counts) * self._kinds[0]
+        filled = (content > 1) & ~self._repeats_header(rows, columns, codes)
+        overflowing = np.bincount(rows, kinds * (columns >= len(self._names))) > 0
+        self._check_widths(widths[filled], overflowing[filled], numbers[filled])
+        bare = (content == 0) & (widths >= max(2, len(self._names)))
+        kept = filled | (bare & self._keeps_bare_rows)
+        stored = kept[rows] & (codes != 0) & (columns < len(self._names))
+        self._row_numbers.frombytes(numbers[kept].tobytes())
+        self._counts.frombytes(
+            np.bincount(rows[stored], minlength=len(ends))[kept].astype(np.int32).tobytes()
+        )
+        self._columns.frombytes(columns[stored].astype(np.uint16).tobytes())
+        self._codes.frombytes(codes[stored].tobytes())
+        limits.check(len(self._codes), limits.MAX_FILLED_CELLS, "filled cells")
+        self._last_filled_row = int(numbers[filled].max(initial=self._last_filled_row))
+        self.rows_seen += len(ends)
+
+    def _kinds_of(self, codes: Codes) -> NDArray[np.uint8]:
+        added = len(self._codes_by_text) - len(self._texts)
+        texts = list(islice(reversed(self._codes_by_text), added))[::-1]
+        self._texts += texts
+        self._kinds += bytes(
+            1 if text.startswith(("# ", "```")) else 2 if text.strip(" \t\xa0\0\x1a") else 0
+            for text in texts
+        )
+        self._text_bytes += sum(map(len, texts)) + 128 * added
+        limits.check(self._text_bytes, limits.MAX_TEXT_BYTES, "bytes of distinct text")
+        return np.frombuffer(self._kinds, np.uint8)[codes]
+
+    def _repeats_header(self, rows: Indices, columns: Indices, codes: Codes) -> NDArray[np.bool_]:
+        """Files that were joined end to end keep their headers."""
+        if self._names[-1] not in self._codes_by_text or not any(self._names):
+            return np.zeros(rows[-1] + 1, bool)
+        header = np.array([self._codes_by_text.get(name, -1) for name in self._names])
+        same = (codes == header.take(columns, mode="clip")) & (codes != 0)
+        return np.asarray(np.bincount(rows, same) == np.count_nonzero(header))
+
+    def _check_widths(
+        self, widths: Indices, overflowing: NDArray[np.bool_], numbers: Codes
+    ) -> None:
+        short = widths < len(self._names)
+        # Empty cells may be left off the end of a row, where empty means not heard.
+        wrong = overflowing | (widths > self._widest) | (short & bool(self._kinds[0]))
+        if wrong.any():
+            raise LocantError(
+                f"row {numbers[wrong][0]} has {widths[wrong][0]} cells, but the table has "
+                f"{len(self._names)} columns. Give each column a name and a cell, and put quotes "
+                "around any cell that holds the separator."
+            )
+        self._short_rows += int(short.sum())
+        self._last_short_row = int(numbers[short].max(initial=self._last_short_row))
+
+    def finish(self, *, ends_mid_line: bool = False) -> Grid:
+        if ends_mid_line and self._short_rows == 1 and self._last_short_row == self.rows_seen:
+            raise LocantError(
+                f"it seems cut off in row {self.rows_seen}. Copy it again, or complete that row."
+            )
+        if self._short_rows:
+            self.notes.append(f"short rows, taken to end in empty cells: {self._short_rows}")
+        marks = decimal_marks(self._texts)
+        if "," in marks:
+            self.notes.append("decimal commas")
+        numbers = np.frombuffer(self._row_numbers, np.int32)
+        rows = np.searchsorted(numbers, self._last_filled_row, side="right")
+        starts = np.concatenate([[0], np.cumsum(self._counts[:rows], dtype=np.intp)])
+        return Grid(
+            self._names,
+            self._texts or [self.background],
+            numbers[:rows],
+            starts,
+            np.frombuffer(self._columns, np.uint16)[: starts[-1]],
+            np.frombuffer(self._codes, np.int32)[: starts[-1]],
+            self._separator,
+            marks,
+            self.notes,
+        )
+
+
+def _are_units(cells: list[str], names: list[str]) -> bool:
+    return all(map(_UNITS.fullmatch, cells)) and any(
+        cell and (is_label(name) or cell != "-") for cell, name in zip(cells, names, strict=False)
+    )
+
+
+def _background(rows: Sequence[Sequence[str]]) -> str:
+    """The text that fills most of a sizeable table, if it can mean "not heard"."""
+    counts = Counter(chain.from_iterable(rows))
+    for text, times in counts.most_common(1):
+        plain = times > max(500, counts.total() / 2) and len(text) < 32 and "#" not in text[:2]
+        if plain and (is_missing(text) or may_be_fill(number(text))):
+            return text
+    return ""

@@ -1,0 +1,132 @@
+"""Turn cells into readings, and tell columns of readings from other columns."""
+
+import re
+from collections import Counter
+
+import numpy as np
+from numpy.typing import NDArray
+
+from locant.survey.scans import Floats
+from locant.tables.fills import ALWAYS_FILLS, fill_values
+from locant.tables.grid import Grid, Indices
+from locant.tables.spelling import UNMEASURED, VERBATIM, is_missing, label, number, tidy
+from locant_common.readings import SILENT_DBM, STRONGEST_DBM, WEAKEST_DBM, parse_mac, source_key
+
+# Offsets, accelerations and flags lie near zero, where readings hardly ever do.
+TYPICAL_BELOW_DBM = -10
+_NO_NUMBER = np.inf
+_MAX_IMPOSSIBLE_SHARE = 0.01  # More than this is another unit, not the odd corrupt reading.
+_HEADER_UNIT = re.compile(r"(.+?) ?[(\[](?:dbm?|rssi?|(\d{1,5}) mhz)[)\]]", re.I | re.S)
+_REMEDY = (
+    f"Give {WEAKEST_DBM:g} to {STRONGEST_DBM:g} dBm, nothing for not heard or ? for unmeasured; "
+    "delete a column that holds something else."
+)
+
+
+def source_and_mhz(cell: str) -> tuple[str, int | None]:
+    """The source that a header cell names, and its frequency if it adds `(2412 MHz)`."""
+    match = _HEADER_UNIT.fullmatch(cell.rstrip())
+    name, mhz = match.groups() if match else (cell, None)
+    return source_key(label(name) or tidy(name)), int(mhz) if mhz else None
+
+
+class Signals:
+    """What the cells of some columns say in dBm."""
+
+    def __init__(self, grid: Grid, candidates: list[int]) -> None:
+        self._grid, self._candidates = grid, candidates
+        self._dbm = np.full(len(grid.texts), SILENT_DBM)  # Of each text.
+        codes = np.flatnonzero(self._text_counts(candidates))
+        self._dbm[codes] = [_dbm(grid.texts[code]) for code in codes.tolist()]
+
+    def source_columns(self) -> list[int]:
+        """The columns that are named like sources, hold mostly readings, or are empty."""
+        likely = self._with_namesakes(self._reading_counts() > 0) or self._candidates
+        self.silence_fills(likely, len(self._grid) * len(likely))
+        readings = self._reading_counts()
+        others = self._column_counts(self._dbm != SILENT_DBM) - readings
+        mostly = (readings > 0) & ((others == 1) | (readings >= 2 * others))
+        empty = [column for column in self._candidates if not others[column]]
+        return sorted({*self._with_namesakes(mostly), *empty})
+
+    def columns_with_readings(self) -> list[int]:
+        readings = self._reading_counts()
+        return [column for column in self._candidates if readings[column]]
+
+    def _reading_counts(self) -> Indices:
+        typical = (
+            (self._dbm >= WEAKEST_DBM) & (self._dbm < TYPICAL_BELOW_DBM) & (self._dbm != SILENT_DBM)
+        )
+        return self._column_counts(typical | np.isnan(self._dbm))
+
+    def _with_namesakes(self, chosen: NDArray[np.bool_]) -> list[int]:
+        """Add MACs to the chosen columns, and `AP2` if `AP1` is among them."""
+        names = self._grid.names
+        stems = {c: re.sub(r"\d+", "0", tidy(names[c]).lower()) for c in self._candidates}
+        families = {stem for column, stem in stems.items() if chosen[column]}
+        return [
+            column
+            for column, stem in stems.items()
+            if stem in families
+            or stem.startswith(VERBATIM)
+            or parse_mac(source_and_mhz(names[column])[0])
+        ]
+
+    def silence_fills(self, columns: list[int], cells: int) -> None:
+        """Find the not-heard values. `cells` is scans times sources, stored or not."""
+        texts, text_counts = self._grid.texts, self._text_counts(columns)
+        counts = Counter[float]()
+        for code in np.flatnonzero(text_counts * (self._dbm != SILENT_DBM)).tolist():
+            if np.isfinite(self._dbm[code]):
+                counts[float(self._dbm[code])] += int(text_counts[code])
+        silent_cells = cells - int(text_counts[self._dbm != SILENT_DBM].sum())
+        for code in np.flatnonzero(np.isin(self._dbm, fill_values(counts, silent_cells))).tolist():
+            if not texts[code].startswith(VERBATIM):
+                self._dbm[code] = SILENT_DBM
+
+    def readings(self, columns: list[int]) -> tuple[Indices, NDArray[np.uint16], Floats]:
+        """The row, column and dBm of each cell that is not silent, in the table's order."""
+        grid, inside = self._grid, self._inside(columns)
+        heard = inside & (self._dbm != SILENT_DBM)[grid.codes]
+        silent = {tidy(grid.texts[code]) for code in np.unique(grid.codes[inside & ~heard])}
+        if np.count_nonzero(inside) < len(grid) * len(columns):
+            silent.add(tidy(grid.texts[0]))
+        if silent:
+            spellings = sorted({text or "empty" for text in silent})[:5]
+            grid.notes.append(f"not heard: {', '.join(spellings)}")
+        cells = np.flatnonzero(heard)
+        dbm = self._dbm[grid.codes[cells]]
+        self._refuse(cells[dbm == _NO_NUMBER], f"is no reading. {_REMEDY}")
+        impossible = (dbm < WEAKEST_DBM) | (dbm > STRONGEST_DBM)
+        if impossible.any():
+            if impossible.mean() > _MAX_IMPOSSIBLE_SHARE:
+                self._refuse(cells[impossible], f"is an impossible reading. {_REMEDY}")
+            dbm[impossible] = np.nan
+            grid.notes.append(f"impossible readings dropped: {impossible.sum()}")
+        return grid.rows_of(cells), grid.columns[cells], dbm
+
+    def _refuse(self, cells: Indices, problem: str) -> None:
+        grid = self._grid
+        if len(cells):
+            raise grid.error(int(grid.columns[cells[0]]), grid.texts[grid.codes[cells[0]]], problem)
+
+    def _inside(self, columns: list[int]) -> NDArray[np.bool_]:
+        wanted = np.zeros(len(self._grid.names), bool)
+        wanted[columns] = True
+        return wanted[self._grid.columns]
+
+    def _text_counts(self, columns: list[int]) -> Indices:
+        return np.bincount(self._grid.codes[self._inside(columns)], minlength=len(self._dbm))
+
+    def _column_counts(self, texts: NDArray[np.bool_]) -> Indices:
+        grid = self._grid
+        return np.bincount(grid.columns[texts[grid.codes]], minlength=len(grid.names))
+
+
+def _dbm(cell: str) -> float:
+    value = number(cell)
+    if value == value:
+        return SILENT_DBM if value in ALWAYS_FILLS else value
+    if is_missing(cell) or tidy(cell).lower() in ("-inf", "-infinity"):
+        return SILENT_DBM
+    return np.nan if tidy(cell) == UNMEASURED else _NO_NUMBER

@@ -1,0 +1,91 @@
+"""Read dates and times of day as seconds. Without a zone, they are UTC."""
+
+import re
+from contextlib import suppress
+from datetime import UTC, datetime
+from functools import lru_cache
+
+import numpy as np
+
+from locant.survey.scans import Floats
+from locant.tables.grid import Grid
+from locant.tables.spelling import is_missing, tidy
+
+_DAY_S = 86_400
+_SERIAL_1970 = 25_569  # Spreadsheets count days from 1899-12-30.
+_SERIALS = (36_526, 73_051)  # The years 2000 to 2100.
+_DATE_FORMATS = (
+    *("%Y-%m-%d", "%Y/%m/%d", "%Y.%m.%d", "%d.%m.%Y", "%d.%m.%y"),
+    *("%d/%m/%Y", "%m/%d/%Y", "%d/%m/%y", "%m/%d/%y", "%d-%m-%Y", "%m-%d-%Y"),
+    *("%d %b %Y", "%d %B %Y", "%d-%b-%Y", "%d-%b-%y", "%b %d, %Y", "%B %d, %Y", "%b %d %Y"),
+)
+_MOMENT = re.compile(
+    r"(?P<date>[^:]{6,24}?)??(?:(?:^|[T_]|,? +)"
+    r"(?P<h>\d\d?):(?P<m>[0-5]\d)(?::(?P<s>[0-6]\d(?:[.,]\d+)?))? ?(?P<half>[ap]m)? ?"
+    r"(?:Z|UTC|GMT)?(?:(?P<sign>[-+])(?P<zone_h>\d\d):?(?P<zone_m>\d\d)?)?)?",
+    re.IGNORECASE,
+)
+_REMEDY = "Write seconds, or dates like 2027-01-31 09:30:00."
+
+
+def unix_s(count: float) -> float:
+    """Seconds from a Unix time in seconds, milli-, micro- or nanoseconds."""
+    for unit in (1e9, 1e6, 1e3):
+        if count > 1e11 * unit / 1e3:  # As a coarser unit, it would lie after the year 5000.
+            return count / unit
+    return count
+
+
+def counted_s(grid: Grid, values: Floats) -> Floats:
+    """Seconds from a column of bare numbers."""
+    known = np.unique(values[~np.isnan(values)])
+    in_range = len(known) > 1 and _SERIALS[0] < known[0] and known[-1] < _SERIALS[1]
+    # As seconds, these would be scans that are milliseconds apart.
+    if in_range and np.median(np.diff(known)) < 0.01:
+        grid.notes.append("time as spreadsheet days")
+        return np.round((values - _SERIAL_1970) * _DAY_S, 3)
+    return np.array([unix_s(value) for value in values.tolist()])
+
+
+def dated_s(grid: Grid, column: int, texts: list[str]) -> Floats:
+    """Seconds for a column's texts, which must all put day and month in one order."""
+    seconds = np.full(len(texts), np.nan)
+    dates: dict[str, list[int]] = {}
+    for index, text in enumerate(texts):
+        if is_missing(text):
+            continue
+        match = _MOMENT.fullmatch(" ".join(tidy(text[:64]).split()))
+        if not match or int(match["h"] or 0) > 24:
+            raise grid.error(column, text, f"is no time. {_REMEDY}")
+        seconds[index] = _time_of_day_s(match)
+        dates.setdefault(match["date"] or "", []).append(index)
+    formats: tuple[str, ...] = _DATE_FORMATS
+    for date, indices in dates.items():
+        if dates.keys() != {""}:
+            formats = tuple(form for form in formats if _midnight_s(date, form) is not None)
+        if not formats:
+            problem = f"is no date, or is not written like those above it. {_REMEDY}"
+            raise grid.error(column, texts[indices[0]], problem)
+    for date, indices in dates.items():
+        midnights = {_midnight_s(date, form) or 0.0 for form in formats}
+        if len(midnights) > 1:
+            problem = f"may have the day or the month first. {_REMEDY}"
+            raise grid.error(column, texts[indices[0]], problem)
+        seconds[indices] += midnights.pop()
+    return seconds
+
+
+def _time_of_day_s(match: re.Match[str]) -> float:
+    hours = int(match["h"] or 0)
+    if match["half"]:
+        hours = hours % 12 + (12 if match["half"].lower() == "pm" else 0)
+    zone_min = int(match["zone_h"] or 0) * 60 + int(match["zone_m"] or 0)
+    minutes = hours * 60 + int(match["m"] or 0) + (zone_min if match["sign"] == "-" else -zone_min)
+    return minutes * 60 + float((match["s"] or "0").replace(",", "."))
+
+
+@lru_cache(maxsize=1024)
+def _midnight_s(date: str, form: str) -> float | None:
+    with suppress(ValueError):
+        return datetime.strptime(date, form).replace(tzinfo=UTC).timestamp()
+    return None
