@@ -1,53 +1,78 @@
 """A scan's likelihood over its best reference points, seen from where the device should be."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from locant.matching.method import Matches
 from locant.matching.places import Places
 from locant.survey.scans import Floats, Texts
 
+# A place as x + iy in metres, and its variance along one axis.
+Blur = tuple[complex, float]
+
 
 class Candidates(NamedTuple):
-    places_m: NDArray[np.complex128]
-    weights: Floats  # They sum to 1, or else are all 0.
-    mean_m: complex
+    place_m: complex  # The fix's; the candidates' x and y count from here.
+    terms: Floats  # (4, k): 1, x, y and x² + y². Distances and moments are products with these.
+    weights: Floats
     rooms: Texts | None  # Each one's room, unless all are in the same one.
 
-    def near(self, place_m: complex, variance_m2: float) -> Floats:
-        """The weights, times a heavy-tailed bell around a place."""
-        apart_m = abs(self.places_m - place_m)
-        return np.asarray(self.weights * (apart_m * apart_m + 4 * variance_m2) ** -3)
+    def seen_from(self, priors: Sequence[Blur]) -> list[Blur]:
+        """For each prior, the mean and variance of the candidates that it leaves likely."""
+        seen = []
+        for total, x_m, y_m, square_m2 in self._near(priors).dot(self.terms.T).tolist():
+            total = total or 1.0  # With no candidates, there is only the fix.
+            mean_m = complex(x_m, y_m) / total
+            seen.append((self.place_m + mean_m, (square_m2 / total - abs(mean_m) ** 2) / 2))
+        return seen
 
-    def shift_m(self, weights: Floats) -> complex:
-        """How far other weights move the mean."""
-        total = sum(weights.tolist())
-        return complex(self.places_m.dot(weights)) / total - self.mean_m if total else 0j
-
-    def chances(self, weights: Floats) -> dict[str | None, float]:
-        """Each room's share of the weights."""
+    def room_shares(self, prior: Blur | None) -> dict[str | None, float]:
         sums: dict[str | None, float] = {}
         if self.rooms is not None:
+            weights = self._near([prior])[0] if prior else self.weights
             for room, weight in zip(self.rooms.tolist(), weights.tolist(), strict=True):
                 sums[room] = sums.get(room, 0.0) + weight
         total = sum(sums.values())
         return {room: weight / total for room, weight in sums.items() if weight}
 
+    def _near(self, priors: Sequence[Blur]) -> Floats:
+        """(priors, k): the weights times each prior's density, a Student's t of four degrees."""
+        factors = []
+        for place_m, variance_m2 in priors:
+            at_m = place_m - self.place_m
+            factors.append((abs(at_m) ** 2 + 4 * variance_m2, -2 * at_m.real, -2 * at_m.imag, 1.0))
+        spans = np.array(factors).dot(self.terms)
+        near: Floats = self.weights / (spans * spans * spans)
+        return near
 
-def candidates_of(matches: Matches, places: Places) -> Iterator[Candidates]:
-    """Those with coordinates, on the level of the likeliest."""
-    points = matches.points
-    places_m = places.xy_m.take(points, axis=0).astype(float, copy=False).view(complex)[..., 0]
-    level, room = places.level.take(points), places.room.take(points)
-    kept = (level == level[:, :1]) & (places_m == places_m)
-    places_m, weights = np.where(kept, places_m, 0), matches.weights * kept
-    weights = weights / (weights.sum(axis=1, keepdims=True) + 1e-300)
-    means_m = (places_m * weights).sum(axis=1).tolist()
-    rooms: list[Texts | None] = [None] * len(points)
-    if len(places.rooms) > 1:
-        for row in np.flatnonzero((room != room[:, :1]).any(axis=1)).tolist():
-            rooms[row] = places.rooms[room[row]]
-    return map(Candidates, places_m, weights, means_m, rooms)
+
+class CandidateMaker:
+    """Keeps a scan's candidates that have coordinates and are on the level of the likeliest."""
+
+    def __init__(self, places: Places) -> None:
+        self._places = places
+        self._places_m = np.nan_to_num(places.xy_m) @ np.array([1, 1j])
+        self._placed = ~np.isnan(places.xy_m[:, 0])
+        self._all_placed = bool(self._placed.all())
+
+    def each(self, matches: Matches) -> Iterator[Candidates]:
+        places, (fixes, points, weights) = self._places, matches
+        if len(places.floors) > 1 and points.size:
+            level = places.level.take(points)
+            weights = weights * (
+                level == level[np.arange(len(level)), weights.argmax(axis=1), None]
+            )
+        if not self._all_placed:
+            weights = weights * self._placed.take(points)
+        fixes_m = [complex(fix.x_m or 0, fix.y_m or 0) for fix in fixes]
+        offsets_m = self._places_m.take(points) - np.array(fixes_m)[:, None]
+        terms = np.ones((len(points), 4, points.shape[1]))
+        terms[:, 1], terms[:, 2], terms[:, 3] = offsets_m.real, offsets_m.imag, abs(offsets_m) ** 2
+        rooms: list[Texts | None] = [None] * len(points)
+        if len(places.rooms) > 1:
+            room = places.room.take(points)
+            for row in np.flatnonzero((room != room[:, :1]).any(axis=1)).tolist():
+                rooms[row] = places.rooms[room[row]]
+        return map(Candidates, fixes_m, terms, weights, rooms)

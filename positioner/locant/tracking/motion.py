@@ -7,6 +7,8 @@ and errors are the same in every direction, so a step is a little plain arithmet
 from math import exp
 from typing import NamedTuple
 
+from locant.tracking.candidates import Candidates
+
 
 class Gait(NamedTuple):
     share: float  # Of the time, over all devices.
@@ -17,15 +19,18 @@ class Gait(NamedTuple):
 
 
 GAITS = (
-    Gait(0.07, 0.0, 1.0, 0.003, 0.5),  # Still.
-    Gait(0.35, 0.25, 30.0, 0.04, 0.5),  # A cart, or a stroll.
-    Gait(0.29, 1.2, 3.0, 0.1, 0.75),  # A walk.
+    Gait(0.03, 0.0, 1.0, 0.002, 0.3),  # Still.
+    Gait(0.34, 0.1, 30.0, 0.025, 0.3),  # A cart, or pottering about.
+    Gait(0.29, 0.95, 9.0, 0.07, 0.17),  # A walk.
     # Errors that persist from scan to scan cannot be averaged away, and smoothing would only add
-    # lag. This gait predicts such fixes best, and follows them closely.
-    Gait(0.29, 1.2, 3.0, 0.1, 0.03),
+    # lag. This last gait predicts such fixes best, and follows them closely.
+    Gait(0.34, 0.95, 9.0, 0.07, 0.006),
 )
-GAIT_LASTS_S = 50.0
-_FREEDOM = 6.0  # Of Student's t: fixes stray far more often than a Gaussian allows.
+GAIT_LASTS_S = 120.0
+_FREEDOM = 8.0  # Of Student's t: fixes stray more often than a Gaussian allows.
+# Candidates that the prior cannot tell apart leave the place open. The next scan is likely to
+# bring the same ones, and no news, so their spread counts double.
+_SPREAD_COUNTS = 2.0
 
 # A gait's chance, place and velocity; then the place's variance, the covariance, the velocity's.
 _Belief = tuple[float, complex, complex, float, float, float]
@@ -75,18 +80,25 @@ class Motion:
             beliefs.append((chance, p, v, pp, pv, vv))
         self._believe(beliefs)
 
-    def correct(self, place_m: complex, error_m2: float) -> None:
-        beliefs = []
-        for gait, (chance, p, v, pp, pv, vv) in zip(GAITS, self._beliefs, strict=True):
-            miss, noise = place_m - p, gait.jitter * error_m2
-            surprise = 1 + abs(miss) ** 2 / ((pp + noise) * _FREEDOM)
-            chance *= surprise ** (-_FREEDOM / 2 - 1) / (pp + noise)
-            total = pp + noise * max(1.0, surprise * _FREEDOM / (_FREEDOM + 2))
-            gain, push = pp / total, pv / total
-            p, v = p + gain * miss, v + push * miss
-            beliefs.append((chance, p, v, pp * (1 - gain), pv * (1 - gain), vv - push * pv))
-        total = sum([belief[0] for belief in beliefs])
-        self._believe([(c / total, p, v, pp, pv, vv) for c, p, v, pp, pv, vv in beliefs])
+    def correct(self, candidates: Candidates, error_m2: float) -> None:
+        """The fix weighs the gaits; each then moves to the candidates near its own prediction."""
+        chances, priors = [], []
+        for gait, (chance, p, _, pp, _, _) in zip(GAITS, self._beliefs, strict=True):
+            noise = gait.jitter * error_m2
+            surprise = 1 + abs(candidates.place_m - p) ** 2 / ((pp + noise) * _FREEDOM)
+            chances.append(chance * surprise ** (-_FREEDOM / 2 - 1) / (pp + noise))
+            priors.append((p, pp + noise * max(1.0, surprise * _FREEDOM / (_FREEDOM + 2))))
+        seen = [*candidates.seen_from(priors[:-1]), (candidates.place_m, 0.0)]
+        total, beliefs = sum(chances), []
+        for chance, (_, p, v, pp, pv, vv), (_, expected), (place_m, spread) in zip(
+            chances, self._beliefs, priors, seen, strict=True
+        ):
+            gain, push, miss = pp / expected, pv / expected, place_m - p
+            learned = max(1 - _SPREAD_COUNTS * spread / expected, 0.0)
+            left = 1 - learned * gain
+            p, v, vv = p + gain * miss, v + push * miss, vv - learned * push * pv
+            beliefs.append((chance / total, p, v, pp * left, pv * left, vv))
+        self._believe(beliefs)
 
     def _believe(self, beliefs: list[_Belief]) -> None:
         self._beliefs = beliefs

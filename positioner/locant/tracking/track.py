@@ -5,17 +5,14 @@ from math import sqrt
 from locant.matching.fix import Fix
 from locant.tracking.candidates import Candidates
 from locant.tracking.motion import Motion
+from locant.tracking.rooms import DOUBTFUL
 
 RADIUS_PER_SIGMA = 2.146  # The circle that holds nine tenths of a round Gaussian.
-USUAL_RADIUS_M = 6.0  # For methods that give none. The gaits cover a wide range around it.
+USUAL_RADIUS_M = 10.0  # For methods that give none. The gaits cover a wide range around it.
 STALE_S = 15.0  # After this, a device may be anywhere on any floor, and no fix is doubted.
 
 _GATE = 16.0  # A fix is a jump beyond this many variances: four standard deviations.
 _RUN_M_S = 1.2  # Along each axis; movement that the gate always allows for.
-# The likelihood near the predicted place says which of a scan's readings of the map is meant.
-# The filter then uses that prediction again, so the bell is wide and its shift taken in part.
-_BELL = 2.5
-_SHIFT = 0.4
 # A tracked fix's error is the part of the scans' error that persists, and the filter's own.
 _PERSISTING = 0.55
 _OWN = 1.0
@@ -38,10 +35,11 @@ class Track:
         self._last, self._fixes, self._doubt = fix, 1, False
         return fix
 
-    def update(self, fix: Fix, place_m: complex, candidates: Candidates, time_s: float) -> Fix:
+    def update(self, fix: Fix, candidates: Candidates, time_s: float) -> Fix:
         gap_s, self.time_s = max(time_s - self.time_s, 0.0), time_s
         motion, last, error_m2 = self._motion, self._last, _error_m2(fix)
         motion.predict(gap_s)
+        place_m = candidates.place_m
         apart_m = abs(place_m - motion.place_m)
         allowed_m2 = motion.variance_m2 + max(error_m2, self._error_m2) + _RUN_M_S**2 * gap_s
         far = apart_m**2 > _GATE * allowed_m2
@@ -50,13 +48,14 @@ class Track:
             self._before = last, motion.place_m
             return self._start(fix, place_m)
         self._doubt = odd
-        if far:  # The device may have gone there, and the circle must say so.
+        if odd and last.confidence:  # The device may have gone there, and the fix must say so.
+            last = last._replace(confidence=min(last.confidence, DOUBTFUL))
+        if far:
             return self._at(last, last.radius_m and max(last.radius_m, apart_m))
 
         self._fixes += 1
         self._error_m2 += (error_m2 - self._error_m2) / min(self._fixes, 5)
-        weights = candidates.near(motion.place_m, motion.variance_m2 + _BELL * self._error_m2)
-        motion.correct(place_m + _SHIFT * candidates.shift_m(weights), error_m2)
+        motion.correct(candidates, error_m2)
         variance_m2 = _PERSISTING * self._error_m2 + _OWN * motion.variance_m2
         radius_m = fix.radius_m and RADIUS_PER_SIGMA * sqrt(variance_m2)
         labelled = last if odd else _with_likeliest_room(fix, candidates, motion, variance_m2)
@@ -90,8 +89,8 @@ def _with_likeliest_room(
     """Bayes' rule on the matcher's room and confidence, with the track as the other evidence."""
     if candidates.rooms is None:
         return fix
-    before = candidates.chances(candidates.weights)
-    after = candidates.chances(candidates.near(motion.place_m, variance_m2))
+    before = candidates.room_shares(None)
+    after = candidates.room_shares((motion.place_m, variance_m2))
     if fix.room not in after or before[fix.room] > 0.999:
         return fix
     if fix.confidence is not None:

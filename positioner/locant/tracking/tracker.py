@@ -5,7 +5,7 @@ from collections.abc import Hashable, Sequence
 from locant.matching.fix import Fix
 from locant.matching.locator import Locator
 from locant.survey.scans import Scan, Scans
-from locant.tracking.candidates import candidates_of
+from locant.tracking.candidates import CandidateMaker
 from locant.tracking.track import Track
 
 # Nothing is left of a track by now. A clock that is set back by as much starts one anew, too.
@@ -17,6 +17,7 @@ class Tracker:
 
     def __init__(self, locator: Locator) -> None:
         self._locator = locator
+        self._candidates = CandidateMaker(locator.places)
         self._tracks: dict[Hashable, Track] = {}
 
     def update_many(
@@ -27,17 +28,17 @@ class Tracker:
         A fix that is unknown, or has no coordinates, is passed on as it is.
         """
         matches = self._locator.match(scans)
-        evidence = candidates_of(matches, self._locator.places)
+        evidence = self._candidates.each(matches)
         fixes = []
         for device, fix, candidates, time_s in zip(
             devices, matches.fixes, evidence, times_s, strict=True
         ):
-            if fix.x_m is not None and fix.y_m is not None:
-                track, place_m = self._tracks.get(device), complex(fix.x_m, fix.y_m)
+            if fix.x_m is not None:
+                track = self._tracks.get(device)
                 if track and abs(time_s - track.time_s) < _LOST_S:
-                    fix = track.update(fix, place_m, candidates, time_s)
+                    fix = track.update(fix, candidates, float(time_s))
                 else:
-                    self._tracks[device] = Track(fix, place_m, time_s)
+                    self._tracks[device] = Track(fix, candidates.place_m, float(time_s))
             fixes.append(fix)
         return fixes
 

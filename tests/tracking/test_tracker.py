@@ -1,0 +1,162 @@
+from functools import cache
+
+import numpy as np
+import pytest
+
+from locant.evaluation.scores import score
+from locant.matching.locator import Locator
+from locant.matching.names import DEFAULT_METHOD, METHODS
+from locant.survey.scans import Scans
+from locant.tracking.tracker import Tracker
+from locant.tracking.walks import track_walks
+from locant_common.errors import LocantError
+from tests.matching.sites import KITCHEN, OFFICE, Hall, errors_m, home, public, xy_of
+from tests.tracking.walks import dropping, keeping, wander
+
+HERE_M, THERE_M = (6, 6), (34, 33)
+
+
+def new_hall():
+    return Hall(40, sources=24, floors=2, seed=5)
+
+
+@cache
+def hall_locator(method=DEFAULT_METHOD):
+    return Locator(new_hall().survey(repeats=3), method)
+
+
+@cache
+def public_locator(site):
+    return Locator(public(site))
+
+
+def follow(scans, times_s=None, locator=None):
+    times_s = range(len(scans)) if times_s is None else times_s
+    return Tracker(locator or hall_locator()).update_many(["cart"] * len(scans), scans, times_s)
+
+
+def both_scores(locator, walks):
+    truth = walks.labels
+    return [score(run(locator, walks), truth, truth) for run in (Locator.locate_many, track_walks)]
+
+
+@pytest.mark.parametrize(
+    ("site", "part", "most_m"), [("tetam", "walks", 1.55), ("mall-b1", "test", 4.6)]
+)
+def test_real_walks(site, part, most_m):
+    locator, walks = public_locator(site), public(site, part)
+    tracked = both_scores(locator, walks)[1]
+    assert tracked.mean_m <= most_m
+    assert 0.85 <= tracked.coverage <= 0.97
+    for fewer in (dropping(walks, 2), dropping(walks, 3), keeping(walks, 3)):
+        single, tracked = both_scores(locator, fewer)
+        assert tracked.mean_m < single.mean_m
+
+
+@pytest.mark.parametrize(
+    ("speed_m_s", "gap_s", "noise_db", "most"),
+    [(0.5, 1, 4, 0.8), (1.3, 1, 4, 0.9), (2.5, 1, 2, 1), (1.3, 6, 6, 1), (1.3, 30, 8, 1.01)],
+)
+def test_tracking_does_no_harm_on_quick_sparse_or_noisy_walks(speed_m_s, gap_s, noise_db, most):
+    walks = wander(new_hall(), 500, speed_m_s, gap_s, noise_db)
+    single, tracked = both_scores(hall_locator(), walks)
+    assert tracked.mean_m <= most * single.mean_m
+
+
+def test_a_still_device_is_steadied():
+    scans = new_hall().scans([(20, 20)] * 300, noise_db=4)
+    single_m, tracked_m = (
+        np.hypot(*np.diff(xy_of(fixes), axis=0).T).mean()
+        for fixes in (hall_locator().locate_many(scans), follow(scans))
+    )
+    assert tracked_m < single_m / 3
+
+
+def test_one_odd_scan_moves_nothing_and_widens_the_circle():
+    fixes = follow(new_hall().scans([HERE_M] * 10 + [THERE_M] + [HERE_M] * 3))
+    assert np.hypot(*(xy_of(fixes[5:]) - HERE_M).T).max() < 3
+    assert fixes[10].radius_m > 30 > 3 * fixes[11].radius_m
+
+
+def test_a_jump_is_believed_at_its_second_scan_and_taken_back_at_once():
+    fixes = follow(new_hall().scans([HERE_M] * 10 + [THERE_M] * 2 + [HERE_M]))
+    assert [fix.x_m > 20 for fix in fixes[9:]] == [False, False, True, False]
+
+
+def test_a_wrong_start_is_dropped_at_once():
+    scans = new_hall().scans([THERE_M] + [HERE_M] * 3)
+    assert errors_m(follow(scans), scans).max() < 5
+
+
+def test_floors_change_on_two_scans():
+    fixes = follow(new_hall().scans([(20, 20)] * 10, [0, 0, 0, 1, 0, 0, 1, 1, 1, 1]))
+    assert "".join(fix.floor for fix in fixes) == "0000000111"
+
+
+@pytest.mark.parametrize("last_s", [60, 86_400, -86_400])
+def test_after_a_long_gap_or_a_clock_reset_the_scan_is_believed(last_s):
+    scans = new_hall().scans([HERE_M] * 5 + [THERE_M], [0] * 5 + [1])
+    fixes = follow(scans, [0, 1, 2, 3, 4, last_s])
+    assert fixes[-1] == hall_locator().locate(scans[-1])
+
+
+def test_equal_and_backward_times_do_no_harm():
+    scans = new_hall().scans([HERE_M] * 400)
+    assert errors_m(follow(scans, [5, 5, 4, 5] * 100), scans).max() < 4
+
+
+def test_an_unknown_scan_is_passed_on_and_keeps_the_track():
+    scans = list(new_hall().scans([HERE_M] * 6))
+    fixes = follow([*scans[:5], {"stranger": -50}, scans[5]], [0, 1, 2, 3, 4, 4.5, 5])
+    assert fixes[5].state == "unknown"
+    assert fixes[6] == follow(scans)[5]
+
+
+def test_results_do_not_depend_on_calls_on_other_devices_or_on_the_future():
+    hall = new_hall()
+    walks = [wander(hall, 30, 1, 1, 3) for _ in range(3)]
+    stream = sorted(
+        ((device, scan, time_s) for device, walk in enumerate(walks)
+         for scan, time_s in zip(walk, walk.labels.time_s, strict=True)),
+        key=lambda update: update[2],
+    )  # fmt: skip
+    alone = [iter(follow(walk, walk.labels.time_s)) for walk in walks]
+    expected_m = xy_of([next(alone[device]) for device, _, _ in stream])
+    for size in (1, 7, 90):
+        tracker, fixes = Tracker(hall_locator()), []
+        for start in range(0, 90, size):
+            fixes += tracker.update_many(*zip(*stream[start : start + size], strict=True))
+        np.testing.assert_allclose(xy_of(fixes), expected_m, atol=1e-3)
+    assert tracker.update_many([], [], []) == []
+
+
+def test_a_forgotten_device_starts_anew():
+    tracker, scans = Tracker(hall_locator()), list(new_hall().scans([HERE_M] * 6))
+    tracker.update_many(["cart"] * 5, scans[:5], range(5))
+    tracker.forget("cart")
+    tracker.forget("never seen")
+    assert tracker.update_many(["cart"], scans[5:], [5]) == [hall_locator().locate(scans[5])]
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_every_method_can_be_tracked(method):
+    hall = Hall(20)
+    locator, walks = Locator(hall.survey(), method), wander(hall, 150, 0.5, 1, 4)
+    single, tracked = both_scores(locator, walks)
+    assert tracked.mean_m < single.mean_m
+    rooms = follow([KITCHEN, KITCHEN, OFFICE], locator=Locator(home(), method))
+    assert [(fix.room, fix.x_m) for fix in rooms] == [("kitchen", None)] * 2 + [("office", None)]
+
+
+def test_a_table_is_followed_by_walk_and_time_whatever_the_order_of_its_rows():
+    hall = new_hall()
+    first, second = wander(hall, 20, 1, 1, 3), wander(hall, 20, 1, 1, 3)
+    second.labels.walk[:] = "second"
+    expected = [*follow(first, first.labels.time_s), *follow(second, second.labels.time_s)]
+    order = hall.rng.permutation(40)
+    table = Scans.concat([first, second]).take(order)
+    fixes = track_walks(hall_locator(), table)
+    np.testing.assert_allclose(xy_of(fixes), xy_of(expected)[order], atol=1e-3)
+    table.labels.time_s[2] = np.nan
+    with pytest.raises(LocantError, match="Scan 3 has no time"):
+        track_walks(hall_locator(), table)
