@@ -1,7 +1,7 @@
 // Each collector's health, as a list.
 
-import { h, list, row } from "./dom.js";
-import { store } from "./store.js";
+import { askToDelete, button, h, list, row } from "./dom.js";
+import { change, store } from "./store.js";
 import { byName, count, joined } from "./words.js";
 
 const KINDS = { online: "good", deaf: "warn", offline: "bad", clash: "bad" };
@@ -34,6 +34,17 @@ export function showCollectors(element, most = Infinity) {
       each.state,
     ]);
   list(element, rows, ([name, detail, state]) =>
-    row(name, detail, h(`span.state.${KINDS[state]}`, state)),
+    row(
+      name,
+      detail,
+      state === "offline" && button("Forget", () => forget(name), "link"),
+      h(`span.state.${KINDS[state]}`, state),
+    ),
+  );
+}
+
+function forget(name) {
+  askToDelete(`Forget ${name}?`, "It comes back if it reports again. The survey stays.", () =>
+    change("DELETE", `devices/${encodeURIComponent(name)}`),
   );
 }

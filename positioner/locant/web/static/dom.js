@@ -1,6 +1,6 @@
 // Building elements. Text only ever becomes text nodes, so no name can turn into markup.
 
-/** h("p.soft", { hidden: true }, "text", child). Children that are false or null are left out. */
+/** h("p.soft", { hidden: true }, "text", child). Falsy children are left out. */
 export function h(selector, ...rest) {
   const [tag, ...classes] = selector.split(".");
   const element = document.createElement(tag);
@@ -14,7 +14,7 @@ export function h(selector, ...rest) {
 }
 
 export function put(element, ...children) {
-  element.replaceChildren(...children.flat().filter((child) => child || child === 0));
+  element.replaceChildren(...children.flat().filter(Boolean));
   return element;
 }
 
@@ -72,7 +72,7 @@ export function row(title, detail, ...extras) {
 export function figures(pairs) {
   const boxes = pairs
     .filter(Boolean)
-    .map(([value, name]) => h("div", h("b", value), h("small", name)));
+    .map(([value, name]) => h("div", h("b", `${value}`), h("small", name)));
   return h("div.figures", boxes);
 }
 

@@ -1,6 +1,7 @@
 // Devices on the map: each glides to its latest position, with its error circle and its trail.
 
-import { isInView, middleOf, roomsInView } from "./stage.js";
+import { inside } from "./shapes.js";
+import { isInView, roomsInView } from "./stage.js";
 import { colourOf } from "./words.js";
 
 const GLIDE_MS = 900; // Positions come about once a second.
@@ -12,7 +13,7 @@ let dots = new Map();
 /** Take in the latest positions. */
 export function moveDots(devices) {
   const nowMs = performance.now();
-  const middles = new Map(roomsInView().map((room) => [room.name, middleOf(room)]));
+  const middles = new Map(roomsInView().map((room) => [room.name, inside(room.outline_m).point]));
   const next = new Map();
   for (const { position } of devices) {
     const exact = position.x_m !== null;

@@ -9,18 +9,20 @@ const INK = "#db2777";
 
 const intro = h("p.soft", "Without one you get rooms. With one you also get a dot on the map.");
 const [planRow, roomList] = [h("ul"), h("ul")];
+const uploadButton = button("", upload);
 const scaleButton = button("Set scale", () => setScale([]));
 const drawButton = button("Draw a room", () => drawRoom([]));
 
 export const planPanel = [
   intro,
   planRow,
-  h("div.buttons", button("Upload a plan", upload), scaleButton, drawButton),
+  h("div.buttons", uploadButton, scaleButton, drawButton),
   roomList,
 ];
 
 export function updatePlanPanel() {
   const plan = stage.level()?.plan;
+  uploadButton.textContent = plan ? "Add a plan" : "Upload a plan";
   intro.hidden = Boolean(plan);
   scaleButton.hidden = !plan;
   scaleButton.classList.toggle("primary", stage.isUnscaled());
@@ -80,6 +82,7 @@ function upload() {
 }
 
 function removePlan(plan) {
+  stage.useTool(null);
   askToDelete("Delete this plan?", "The floor's rooms and survey stay.", () =>
     change("DELETE", "plan", { query: addressOf(plan) }),
   );

@@ -1,6 +1,7 @@
 // The survey's runs: listed, drawn, moved, renamed and deleted.
 
 import { ask, askToDelete, button, field, h, list, row } from "./dom.js";
+import { contains } from "./shapes.js";
 import * as stage from "./stage.js";
 import { change, notify, store } from "./store.js";
 import { coordinates, count, joined, levelName } from "./words.js";
@@ -11,6 +12,7 @@ const WHEN = new Intl.DateTimeFormat(undefined, {
   day: "numeric",
   hour: "numeric",
   minute: "2-digit",
+  hourCycle: "h23",
 });
 
 const [total, runList] = [h("small"), h("ul.long")];
@@ -26,7 +28,7 @@ export function updateRuns() {
   const newest = [...runs].reverse().filter((run, index) => index < rows || run.id === chosen);
   list(
     runList,
-    newest.map((run) => [run, Boolean(stage.level()) && !stage.isUnscaled()]),
+    newest.map((run) => [run, titleOf(run), Boolean(stage.level()) && !stage.isUnscaled()]),
     runRow,
   );
   newest.forEach((run, index) => (runList.children[index].ariaCurrent = run.id === chosen));
@@ -57,11 +59,19 @@ export function pickRun([x, y]) {
 }
 
 const isSpot = (run) => run.x_m !== null && run.y_m !== null;
-const titleOf = (run) =>
-  run.room ?? (isSpot(run) ? `Spot at ${coordinates(run.x_m, run.y_m)}` : run.name);
 
-function runRow([run, canMove]) {
-  const title = titleOf(run);
+function titleOf(run) {
+  if (!isSpot(run)) return run.room ?? run.name;
+  const drawn = store.site.rooms.find(
+    ({ building, floor, outline_m }) =>
+      building === (run.building ?? "") &&
+      floor === (run.floor ?? "") &&
+      contains(outline_m, [run.x_m, run.y_m]),
+  );
+  return run.room ?? (drawn ? `Spot in ${drawn.name}` : `Spot at ${coordinates(run.x_m, run.y_m)}`);
+}
+
+function runRow([run, title, canMove]) {
   const level = store.site.levels.length > 1 && levelName(run);
   const element = row(
     title,

@@ -26,6 +26,7 @@ const find3Note = h(
   "p.soft",
   "A phone cannot reach this address. Serve with --http 0.0.0.0:8003 and a password file.",
 );
+const importReport = h("p.note.good");
 const surveySummary = h("p.soft");
 const exportLink = h("a.button", { href: url("api/export"), download: "" }, "Export");
 
@@ -52,7 +53,6 @@ function importTable() {
     },
   });
 }
-const importReport = h("p.note.good");
 
 export const panel = [
   h("section", h("h2", steps[0], "Start the collectors"), collectorList, noCollector),

@@ -2,6 +2,7 @@
 
 import { attempt, h, put, setOptions } from "./dom.js";
 import { Pen } from "./pen.js";
+import { inside } from "./shapes.js";
 import { showBoard } from "./board.js";
 import { notify, roomNames, store, url } from "./store.js";
 import { byName, levelName } from "./words.js";
@@ -40,7 +41,6 @@ export const roomsInView = () => store.site.rooms.filter(isInView);
 export const isUnscaled = () => Boolean(level()?.plan) && !level().plan.metres_per_px;
 export const metresPerPx = (plan) => plan.metres_per_px ?? UNSCALED_WIDTH_M / plan.width_px;
 export const pxPerM = () => 2 ** map.getZoom();
-export const pixelOf = ([x, y]) => map.latLngToContainerPoint([y, x]);
 
 export function showLevel(thing) {
   if (isInView(thing) || !store.site.levels.some((each) => keyOf(each) === keyOf(thing))) return;
@@ -81,6 +81,7 @@ export function updateStage() {
   welcome.hidden = Boolean(level()) || hasRooms;
   if (!board.hidden) showBoard(board, (room) => page.pickRoom?.(room));
   if (level()) showPlan(level());
+  else if (tool) useTool(null);
   if (site !== shownSite) redraw();
   shownSite = site;
 }
@@ -100,16 +101,8 @@ function drawFrame(nowMs) {
   if (stillIsStale) {
     stillIsStale = false;
     still.begin();
-    const rooms = roomsInView();
-    for (const room of rooms)
-      still.area([room.outline_m], { fill: "#2563eb0a", stroke: "#2563eb40" });
+    roomsInView().forEach(drawRoom);
     page.draw?.(still);
-    for (const room of rooms) {
-      const box = boundsOf(room.outline_m);
-      const withinPx = (box.getEast() - box.getWest()) * still.pxPerM;
-      const sizePx = withinPx < 100 ? 10 : 13;
-      still.label(middleOf(room), room.name, { colour: "#5b667a", withinPx, sizePx });
-    }
     tool?.draw?.(still);
   }
   moving.begin();
@@ -118,9 +111,12 @@ function drawFrame(nowMs) {
 
 const boundsOf = (points) => L.latLngBounds(points.map(([x, y]) => [y, x]));
 
-export function middleOf(room) {
-  const { lng, lat } = boundsOf(room.outline_m).getCenter();
-  return [lng, lat];
+function drawRoom({ name, outline_m }) {
+  still.area([outline_m], { fill: "#2563eb0a", stroke: "#2563eb40" });
+  // The name goes at the top, since devices and survey spots tend to be in the middle.
+  const { point, widthM } = inside(outline_m, Math.max(0.45, 11 / still.pxPerM));
+  const withinPx = widthM * still.pxPerM;
+  still.label(point, name, { colour: "#5b667a", withinPx, sizePx: withinPx < 100 ? 10 : 13 });
 }
 
 function planBounds(plan) {

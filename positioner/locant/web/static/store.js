@@ -8,7 +8,8 @@ const STATES = ["located", "unknown", "away", "unavailable"];
 export const store = { site: null, live: null, health: null };
 
 const listeners = [];
-let siteRequests = 0;
+// An answer counts only if no later request has been made: it may be from before a change.
+let [siteRequests, liveRequests] = [0, 0];
 let siteLoading = false;
 
 export const subscribe = (listener) => listeners.push(listener);
@@ -40,7 +41,7 @@ export async function call(method, path, { query, json, body } = {}) {
 /** Change something, and show the result at once. */
 export async function change(method, path, options) {
   const answer = await call(method, path, options);
-  await Promise.all([loadLive(), loadSite()]);
+  await Promise.all([loadLive().then(notify), loadSite()]);
   return answer;
 }
 
@@ -55,7 +56,9 @@ async function loadSite() {
 }
 
 async function loadLive() {
-  store.live = await call("GET", "live").catch(() => null);
+  const request = ++liveRequests;
+  const live = await call("GET", "live").catch(() => null);
+  if (request === liveRequests) store.live = live;
 }
 
 export async function keepFresh() {

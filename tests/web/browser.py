@@ -1,0 +1,106 @@
+"""Real Chromium, and what a user does and sees in it."""
+
+from contextlib import contextmanager
+
+from playwright.sync_api import expect, sync_playwright
+
+from tests.support import program
+
+SCREENS = {
+    "desktop": {"viewport": {"width": 1280, "height": 720}},
+    "phone": {
+        "viewport": {"width": 390, "height": 780},
+        "device_scale_factor": 2,
+        "is_mobile": True,
+        "has_touch": True,
+    },
+}
+
+expect.set_options(timeout=60_000)
+
+
+@contextmanager
+def chromium():
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=program("chromium"))
+        yield browser
+        browser.close()
+
+
+class Tab:
+    def __init__(self, browser, url, screen="desktop", **options):
+        self.context = browser.new_context(**{**SCREENS[screen], **options})
+        self.page = page = self.context.new_page()
+        self.errors = []
+        self._press_at = page.touchscreen.tap if screen == "phone" else page.mouse.click
+        page.set_default_timeout(60_000)
+        page.on("console", self._note)
+        page.on("pageerror", lambda error: self.errors.append(str(error)))
+        page.on("dialog", lambda dialog: (self.errors.append("an alert"), dialog.dismiss()))
+        page.goto(url)
+
+    def _note(self, message):
+        if message.type in ("error", "warning"):
+            self.errors.append(message.text)
+
+    def go(self, name):
+        link = self.page.locator("nav").get_by_role("link", name=name)
+        link.click()
+        expect(link).to_have_attribute("aria-current", "true")
+
+    def press(self, name, within="body"):
+        self.page.locator(within).get_by_role("button", name=name, exact=True).click()
+
+    def fill(self, label, text):
+        self.page.get_by_label(label, exact=True).fill(text)
+
+    def confirm(self, verb):
+        self.press(verb, "dialog")
+        expect(self.page.locator("dialog")).to_have_count(0)
+
+    def sees(self, text, within="body"):
+        expect(
+            self.page.locator(within).get_by_text(text).filter(visible=True).first
+        ).to_be_visible()
+
+    def row(self, text):
+        return self.page.locator("#panel li").filter(has_text=text)
+
+    def plan_box(self):
+        """Where the plan's picture is on the screen, once it has come to rest."""
+        picture = self.page.get_by_alt_text("Floor plan")
+        picture.element_handle().wait_for_element_state("stable")
+        return picture.bounding_box()
+
+    def tap(self, point_m, size_m):
+        """Tap a place, found by the picture alone: its bottom left is the origin."""
+        box = self.plan_box()
+        across, up = (value / side for value, side in zip(point_m, size_m, strict=True))
+        self._press_at(box["x"] + across * box["width"], box["y"] + (1 - up) * box["height"])
+
+    def dot(self, size_m=None):
+        """The middle of the solid dot that is painted, in metres on the plan, or else in pixels."""
+        found = self.page.locator("#map canvas").last.evaluate(_FIND_DOT)
+        if not (found and size_m):
+            return found
+        box = self.plan_box()
+        across, down = (found[0] - box["x"]) / box["width"], (found[1] - box["y"]) / box["height"]
+        return across * size_m[0], (1 - down) * size_m[1]
+
+
+# A pixel is inside a dot if it and its neighbours four pixels away have one opaque colour.
+_FIND_DOT = """canvas => {
+  const { width, height } = canvas, box = canvas.getBoundingClientRect();
+  const density = width / box.width;
+  const copy = new OffscreenCanvas(width, height).getContext("2d");
+  copy.drawImage(canvas, 0, 0);
+  const pixels = new Uint32Array(copy.getImageData(0, 0, width, height).data.buffer);
+  const step = Math.round(4 * density);
+  let [x, y, n] = [0, 0, 0];
+  pixels.forEach((colour, i) => {
+    if (colour >>> 24 < 255 || colour === 0xffffffff) return;
+    if (![1, -1, width, -width].every((way) => pixels[i + way * step] === colour)) return;
+    [x, y, n] = [x + (i % width), y + Math.floor(i / width), n + 1];
+  });
+  return n ? [box.x + x / n / density, box.y + y / n / density] : null;
+}"""

@@ -1,0 +1,101 @@
+"""A real positioner behind a real broker, with its web server, and a simulated collector."""
+
+import json
+import threading
+import time
+from contextlib import ExitStack, contextmanager
+from types import SimpleNamespace
+
+import httpx
+
+from locant.service.positioner import Settings
+from locant.service.service import Service
+from locant.web.server import serving
+from locant_common.broker import Broker
+from tests.support import wait_for
+
+
+class Served:
+    def __init__(self, service, url, http, broker):
+        self.service, self.site, self.url, self.http = service, service.site, url, http
+        self.broker = broker
+
+    def call(self, method, path, body=None, **options):
+        """The answer to a call that must succeed."""
+        response = self.http.request(method, path, json=body, **options)
+        assert response.is_success, response.text
+        return response.json()
+
+    def refused(self, method, path, body=None, status=400, **options):
+        response = self.http.request(method, path, json=body, **options)
+        assert response.status_code == status, response.text
+        assert response.json()["success"] is False
+        return response.json()["message"]
+
+    def runs(self):
+        return self.call("GET", "/api/site")["runs"]
+
+    def device(self, name):
+        devices = self.call("GET", "/api/live")["devices"]
+        return next((each for each in devices if each["position"]["device"] == name), None)
+
+    def recording(self, device):
+        return self.call("GET", "/api/live")["recordings"][device]
+
+    def record(self, device, scans=15, **place):
+        """Record until so many scans are stored, however busy the machine is. Gives the run."""
+        self.call("POST", "/api/recordings", {"device": device, "seconds": 100, **place})
+        wait_for(lambda: self.recording(device)["scans"] >= scans)
+        return self.call("DELETE", f"/api/recordings/{device}")["run"]
+
+    def settle(self):
+        """Wait until positions come from the survey as it now is."""
+        wait_for(lambda: not self.call("GET", "/api/live")["rebuilding"], 120)
+
+
+@contextmanager
+def served(site, broker, password=None, address="127.0.0.1:0", method="extended"):
+    service = Service(site, Broker("127.0.0.1", broker.port), Settings(), method)
+    supervisor = SimpleNamespace(stopping=False, ready=lambda: None, feed_watchdog=lambda: None)
+    loop = threading.Thread(target=service.run, args=(supervisor,))
+    with ExitStack() as stack:
+        url = stack.enter_context(serving(service, address, password))
+        login = ("anyone", password) if password else None
+        http = stack.enter_context(
+            httpx.Client(base_url=url, auth=login, timeout=120, trust_env=False)
+        )
+        loop.start()
+        stack.callback(loop.join)
+        stack.callback(setattr, supervisor, "stopping", True)
+        wait_for(lambda: service.link.ready, 120)
+        yield Served(service, url, http, broker)
+
+
+@contextmanager
+def publishing(broker, windows, every_s=0.1):
+    """Publish the windows that `windows()` gives by collector, again and again."""
+    peer, stop = broker.client(), threading.Event()
+
+    def publish():
+        due_s = time.monotonic()
+        while not stop.wait(max(0, (due_s := due_s + every_s) - time.monotonic())):
+            for name, window in windows().items():
+                peer.publish(f"locant/home/collectors/{name}/window", json.dumps(window))
+
+    thread = threading.Thread(target=publish)
+    thread.start()
+    try:
+        yield
+    finally:
+        stop.set()
+        thread.join()
+
+
+class Cart:
+    """A mobile collector in a simulated building. Set `at` to move it."""
+
+    def __init__(self, air, at):
+        self.air, self.at = air, at
+
+    def windows(self):
+        return {"cart": {"rss_dbm": self.air.scans([self.at])[0], "duration_s": 1.0}}
