@@ -2,26 +2,19 @@
 
 from collections.abc import Iterator
 
-from locant_collector.radiotap import BEACON, LEAKED_BEACON, BadFrame, parse
+from locant_collector.radiotap import BEACON, LEAKED_BEACON, Frame, FrameReader
 
 MAX_TRANSMITTERS = 500_000
 
 
-class Census:
+class Census(FrameReader):
     """Counts every transmitter's frames."""
 
     def __init__(self) -> None:
-        self.dropped_frames = 0
+        super().__init__()
         self._sums: dict[bytes, list[int]] = {}  # Total dBm, frames, whether an access point.
 
-    def read(self, data: bytes) -> None:
-        try:
-            frame = parse(data)
-        except BadFrame:
-            self.dropped_frames += 1
-            return
-        if frame is None:
-            return
+    def add(self, frame: Frame) -> None:
         sender, dbm, _, kind = frame
         if sender not in self._sums and len(self._sums) >= MAX_TRANSMITTERS:
             self.dropped_frames += 1

@@ -3,6 +3,7 @@
 Dissecting with scapy is some hundred times slower. The fields are those of radiotap.org.
 """
 
+from abc import ABC, abstractmethod
 from functools import lru_cache
 
 from locant_collector.channels import FIRST_6_GHZ_MHZ, channel_mhz
@@ -36,6 +37,25 @@ DROP_CAUSES = "frames: malformed, with an impossible signal, or past the limit o
 
 class BadFrame(Exception):
     """A malformed header, or a signal that no receiver can have measured."""
+
+
+class FrameReader(ABC):
+    """Takes frames as captured, counts the bad ones, and adds up the readings."""
+
+    def __init__(self) -> None:
+        self.dropped_frames = 0
+
+    def read(self, data: bytes) -> None:
+        try:
+            frame = parse(data)
+        except BadFrame:
+            self.dropped_frames += 1
+            return
+        if frame is not None:
+            self.add(frame)
+
+    @abstractmethod
+    def add(self, frame: Frame) -> None: ...
 
 
 def parse(data: bytes) -> Frame | None:

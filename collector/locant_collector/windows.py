@@ -1,10 +1,10 @@
 """Frames in, windows out. No I/O and no clock: the caller says when a window ends."""
 
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 from collections.abc import Collection, Iterable
 from itertools import islice
 
-from locant_collector.radiotap import BEACON, PROBE, BadFrame, Frame, parse
+from locant_collector.radiotap import BEACON, PROBE, Frame, FrameReader
 from locant_common.messages import Listen, Window, timestamp
 from locant_common.readings import SILENT_DBM, Mode, parse_mac
 
@@ -17,29 +17,19 @@ MAX_CHANNELS = 512
 LATELY_S = 30.0
 
 
-class Windower(ABC):
+class Windower(FrameReader):
     """Sums the readings of each source until the window is closed."""
 
     mode: Mode
 
     def __init__(self) -> None:
+        super().__init__()
         self.frames = 0  # From anyone: the sign that the radio hears.
-        self.dropped_frames = 0
         self.beacon_mhz: set[int] = set()  # Where the last closed window heard access points.
         self._heard_before_mhz: set[int] = set()
         self._sums: dict[bytes, list[int]] = {}  # Total dBm, frames, MHz.
         self._heard_mhz: set[int] = set()
         self._beacon_mhz: set[int] = set()
-
-    def read(self, data: bytes) -> None:
-        """Take a frame as captured."""
-        try:
-            frame = parse(data)
-        except BadFrame:
-            self.dropped_frames += 1
-            return
-        if frame is not None:
-            self.add(frame)
 
     def add(self, frame: Frame) -> None:
         sender, dbm, mhz, kind = frame
