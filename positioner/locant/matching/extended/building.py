@@ -6,12 +6,13 @@ from locant.matching.extended.estimate import Estimator
 from locant.matching.extended.mapping import Mapper
 from locant.matching.extended.matcher import Extended
 from locant.matching.extended.trials import Trials
-from locant.matching.extended.tuning import calibrate
+from locant.matching.extended.tuning import best_blend, calibrate
 from locant.matching.radio_map import RadioMap
 
 
 def build(radio_map: RadioMap, full_search: bool) -> Extended:
     mapper, estimator = Mapper.of(radio_map), Estimator.of(radio_map.places)
-    calibration = calibrate(estimator, Trials.of(radio_map, mapper))
+    trials = Trials.of(radio_map, mapper)
+    blend = best_blend(estimator, trials)
     tiles = mapper.tiles(np.arange(len(radio_map.places)), full_search)
-    return Extended(tiles, estimator, calibration)
+    return Extended(tiles, blend, estimator, calibrate(estimator, trials, blend))

@@ -1,32 +1,82 @@
-"""What the map says of a scan, before anything that is tuned to the site."""
+"""What the map says of a scan: its candidates, and the sums that all their costs are made of."""
 
 from typing import NamedTuple, Self
 
 import numpy as np
 
-from locant.matching.extended.costs import BASE_COST, Costs, costs_of
-from locant.matching.extended.signal import Signal, Singles
-from locant.matching.extended.tiles import Tiles
+from locant.matching.extended.signal import Signal, Singles, dot, summed
+from locant.matching.extended.tiles import CHANCE, LIFT, POWER, PRECISION, Tiles
 from locant.matching.readings import Indices
 from locant.survey.scans import Floats
+
+# The gain is shrunk toward 0 as if this many more readings had matched exactly.
+GAIN_SHRINK = 1.0
+
+
+class Sums(NamedTuple):
+    """The rows of `Evidence.sums`. Sources count by their weights."""
+
+    # Over the heard sources.
+    misfit: Singles  # Of the readings, less the gain, under Student's t.
+    shared_power: Singles  # The lesser of the scan's and the point's.
+    heard_chance: Singles
+    heard_power: Singles
+    surprise: Singles
+    # Over all measured sources, as in `Tiles.totals`.
+    all_chance: Singles
+    all_power: Singles
+    all_square: Singles
+    norms: Singles  # Times the scan's own root.
+    crowding: Singles
+    # Of the scan alone.
+    scan_count: Singles
+    scan_power: Singles
+    scan_square: Singles
+    # And the rest.
+    dot: Singles
+    gain_square: Singles  # dB²
+    one: Singles
 
 
 class Evidence(NamedTuple):
     points: Indices  # (..., candidates)
-    costs: Costs
+    sums: Singles  # (len(Sums), ..., candidates)
     heard: Singles  # The weight of the known sources that were heard: about their number.
-    misfit: Singles  # The best candidate's cost per such source.
-    familiar: Singles  # The share of the scan's squared power that is from known sources.
-    loudness: Singles  # That squared power.
+    loudness: Singles  # Their squared power,
+    foreign: Singles  # and that of the sources which the survey never heard.
 
     @classmethod
     def of(cls, tiles: Tiles, columns: Indices, dbm: Floats) -> Self:
         signal = Signal.of(columns, dbm, tiles.source_weight)
-        slots = tiles.search(signal)
-        costs = costs_of(tiles, signal, slots)
-        heard = np.add.reduce(signal.weight, axis=-1)
-        misfit = (np.minimum.reduce(costs.heard, axis=-1) - BASE_COST + 0.5) / (heard + 2)
-        square = signal.power * signal.power
-        loudness = np.vecdot(np.sign(signal.weight), square)
-        familiar = loudness / (np.add.reduce(square, axis=-1) + 1e-9)
-        return cls(tiles.point.take(slots), costs, heard, misfit, familiar, loudness)
+        weight, terms = signal.weight, signal.terms
+        opened = tiles.search(signal)
+        points = tiles.point.take(opened, 0).reshape(*weight.shape[:-1], -1)
+        cells = tiles.read(columns, opened)
+        gap_db, chance, power = cells[LIFT], cells[CHANCE], cells[POWER]
+        sums = np.empty((len(Sums._fields), *points.shape), np.float32)
+
+        sums[5:10] = tiles.totals.take(opened, 1).reshape(5, *points.shape)
+        if signal.excused is not None:
+            sums[5:8] -= summed(signal.excused, np.array([chance, power, power * power]))
+            sums[8] = np.sqrt(np.maximum(sums[7], 0))
+
+        np.subtract(terms[3][..., None], gap_db, gap_db)
+        gain_db = summed(weight, gap_db * chance)
+        gain_db /= summed(weight, chance) + GAIN_SHRINK
+        gap_db -= gain_db[..., None, :]
+        gap_db *= gap_db
+        gap_db *= cells[PRECISION]
+        gap_db += 1
+        np.log(gap_db, gap_db)
+        np.minimum(power, terms[1][..., None], out=cells[PRECISION])
+        sums[:5] = summed(weight, cells)
+
+        own = dot(weight, terms)
+        sums[10:13] = own[:3, ..., None]
+        sums[8] *= np.sqrt(sums[12])
+        sums[13] = summed(weight * terms[1], power)
+        np.multiply(gain_db, gain_db, sums[14])
+        sums[15] = 1
+
+        foreign = dot(tiles.foreign[columns], terms[2])
+        return cls(points, sums, own[0], own[2], foreign)

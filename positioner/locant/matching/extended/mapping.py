@@ -4,9 +4,10 @@ from typing import NamedTuple, Self
 
 import numpy as np
 from scipy.sparse import csr_array, hstack
+from scipy.spatial import KDTree
 
-from locant.matching.extended import costs, tiles
-from locant.matching.extended.signal import FULL_LIFT_DB, Singles, lift_of, phasor_of
+from locant.matching.extended import tiles, tiling
+from locant.matching.extended.signal import FULL_LIFT_DB, RADIANS_PER_DB, Singles, lift_of
 from locant.matching.extended.smoothing import Neighbours, sheets_of
 from locant.matching.extended.tiles import CHANCE, LIFT, POWER, Tiles
 from locant.matching.radio_map import RadioMap
@@ -15,27 +16,25 @@ from locant.survey.scans import Floats
 
 RAW_SHARE = 0.33  # Of a point's own readings, kept beside the smoothed ones.
 NEARBY_SHARE = 0.1  # Gives a source that is seldom heard the level that it has nearby.
-UNEXPECTED_LIFT_DB = 20.0  # Of a source that is heard where the survey never heard it,
+UNEXPECTED_LIFT_DB = 24.0  # Of a source that is heard where the survey never heard it,
 UNEXPECTED_CHANCE = 0.005  # and the chance of that.
-SURPRISE_COST = 0.14
+SURPRISE_COST = 0.15
 # The squared width of Student's t in dB²: a base, a share of the variance nearby, and more for a
 # source that is seldom heard.
 WIDTH_BASE = 70.0
 WIDTH_PER_VARIANCE = 2.5
 WIDTH_UNHEARD = 100.0
-CROWDING = 0.8  # The power of the points' density that is taken out of their prior.
 TWIN_POWER = 2.0
-
-ONE_TILE_POINTS = 400  # Up to here, opening every point is faster than choosing tiles.
-SEARCHED_POINTS = 320
-CANDIDATES = 32
+REWARD = 0.35
+CROWDING = 0.8
+_BLOCK_POINTS = 96  # Smoothed in one go.
 
 
 class Mapper(NamedTuple):
     """What all maps of one survey share, so that cross-validation can leave points out cheaply."""
 
     sheets_m: Floats
-    cluster: Indices
+    layout: list[Indices]
     # (points, 4 × sources): the mean of heard, lift and squared lift; then 1 if never measured.
     moments: csr_array
     overall: Floats  # (3, sources): the first three, over the points that measured the source.
@@ -52,67 +51,61 @@ class Mapper(NamedTuple):
         neighbours = Neighbours.of(sheets_m)
         return cls(
             sheets_m,
-            radio_map.cluster,
+            tiling.tiles_of(sheets_m[:, :2], radio_map.cluster),
             hstack([*means, unmeasured], "csr", np.float32),
             np.array([mean.sum(axis=0) / measured for mean in means]),
             _source_weights(means[0], neighbours),
             neighbours.best_nugget_m(means[1]),
         )
 
-    def tiles(self, points: Indices, full_search: bool) -> Tiles:
-        """The map of some points, given in rising order."""
-        neighbours = Neighbours.of(self.sheets_m[points])
-        moments, nearby = self.moments[points], neighbours.nearby()
-        pieces = _pieces(self.cluster[points])
-        width, sources = max(map(len, pieces)), len(self.source_weight)
+    def tiles(self, kept: Indices, full_search: bool) -> Tiles:
+        """The map of some points. The nearest of them stands in for each that is left out."""
+        neighbours = Neighbours.of(self.sheets_m[kept])
+        stand_in = KDTree(self.sheets_m[kept]).query(self.sheets_m)[1]
+        moments, nearby = self.moments[kept], neighbours.nearby()
         own = np.eye(1, nearby.shape[1])
-        log_prior = -CROWDING * np.log(self._crowding(neighbours, points))
+        slot_points = stand_in[np.concatenate(self.layout)]
+        count, slots = slot_points.shape
 
-        run = np.zeros((sources, len(pieces)), np.int32)
-        point = np.zeros((len(pieces), width), np.intp)
-        totals = np.zeros((4, len(pieces), width), np.float32)
-        totals[3] = -np.inf
-        nothing = np.zeros((3, 1, width), np.float32)
+        run = np.zeros((len(self.source_weight), count), np.int32)
+        phasors = np.zeros(run.shape, np.complex64)
+        totals = np.zeros((5, count, slots), np.float32)
+        nothing = np.zeros((3, 1, slots), np.float32)
         blocks, runs = [_cells(nothing, nothing)], 1
-        for tile, piece in enumerate(pieces):
-            smooth = RAW_SHARE * own + (1 - RAW_SHARE) * neighbours.kriging(piece, self.nugget_m)
-            heard, cells = self._tile(
-                moments, neighbours.index[piece], smooth, nearby[piece], width
-            )
-            run[heard, tile] = np.arange(runs, runs + len(heard))
-            runs += len(heard)
-            blocks.append(cells)
-            point[tile] = np.resize(points[piece], width)
+        step = max(1, _BLOCK_POINTS // slots)
+        for first in range(0, count, step):
+            block = slice(first, first + step)
+            points = slot_points[block].ravel()
+            smooth = RAW_SHARE * own + (1 - RAW_SHARE) * neighbours.kriging(points, self.nugget_m)
+            sources, cells = self._block(moments, neighbours.index[points], smooth, nearby[points])
+            cells = cells.reshape(len(cells), len(sources), len(points) // slots, slots)
+            used = (cells[CHANCE] > 0).any(axis=2) | (cells[LIFT] != blocks[0][LIFT]).any(axis=2)
+            blocks.append(np.ascontiguousarray(cells[:, used]))
+            run[sources, block] = np.where(used, runs - 1 + used.cumsum().reshape(used.shape), 0)
+            runs += blocks[-1].shape[1]
+            turned = np.exp(1j * RADIANS_PER_DB * cells[LIFT]) * cells[CHANCE] ** REWARD
+            phasors[sources, block] = turned.mean(axis=2)
             terms = np.array([cells[CHANCE], cells[POWER], cells[POWER] ** 2])
-            totals[:3, tile] = self.source_weight[heard] @ terms + 1e-3
-            totals[3, tile, : len(piece)] = log_prior[piece]
-        cells = np.concatenate(blocks, axis=1)
-        del blocks
-        phasors = phasor_of(cells[LIFT])
-        phasors *= np.sqrt(cells[CHANCE])
-        sizes = np.array([len(piece) for piece in pieces], np.float32)
-        tile_phasors = phasors.sum(axis=1)[run]
-        tile_phasors /= sizes
-        silence = tiles.SILENCE * totals[0]
-        searched = len(pieces) if full_search else max(8, SEARCHED_POINTS // width)
+            totals[:3, block] = np.tensordot(self.source_weight[sources], terms, (0, 1))
+        totals[3] = np.sqrt(totals[2])
+        copies = np.bincount(slot_points.ravel(), minlength=len(kept))
+        totals[4] = (neighbours.crowding() ** CROWDING * copies)[slot_points]
         return Tiles(
             self.source_weight,
+            (self.source_weight == 0).astype(np.float32),
             run,
-            cells.reshape(len(cells), -1),
+            np.concatenate(blocks, axis=1),
+            kept[slot_points],
+            totals,
             phasors,
-            tile_phasors,
-            point.ravel(),
-            totals.reshape(len(totals), -1),
-            np.where(np.isinf(totals[3]), np.inf, silence),
-            silence.sum(axis=1) / sizes,
-            min(searched, len(pieces)),
-            min(CANDIDATES, len(points)),
+            tiles.SILENCE * totals[0].mean(axis=1),
+            count if full_search else min(count, tiling.OPENED),
         )
 
-    def _tile(
-        self, moments: csr_array, index: Indices, smooth: Floats, nearby: Floats, width: int
+    def _block(
+        self, moments: csr_array, index: Indices, smooth: Floats, nearby: Floats
     ) -> tuple[Indices, Singles]:
-        """The sources that are heard around some points, and their (5, sources, width) cells."""
+        """The sources that are heard around some points, and their (5, sources, points) cells."""
         rows, place = np.unique(index, return_inverse=True)
         around = moments[rows].tocoo()
         moment, column = np.divmod(around.col, self.overall.shape[1])
@@ -121,7 +114,7 @@ class Mapper(NamedTuple):
         values[moment, source, around.row] = around.data
         means = []
         for weights in (smooth, nearby):
-            operator = np.zeros((len(rows), width), np.float32)
+            operator = np.zeros((len(rows), len(index)), np.float32)
             np.add.at(operator, (place, np.arange(len(index))[:, None]), weights)
             means.append(values @ operator)
         if values[3].any():
@@ -131,13 +124,6 @@ class Mapper(NamedTuple):
             for mean in means:
                 mean[:3] += mean[3] * filled
         return heard, _cells(np.maximum(means[0][:3], 0), means[1][:3])
-
-    def _crowding(self, neighbours: Neighbours, points: Indices) -> Floats:
-        """How many points share each one's surroundings: surveying a spot more is no evidence."""
-        apart_m = neighbours.apart_m
-        spacings_m = apart_m[np.isfinite(apart_m[:, 2]), 2]
-        reach_m = 1 + 1.5 * (np.median(spacings_m) if len(spacings_m) else 0)
-        return np.asarray(np.exp(-0.5 * (apart_m / reach_m) ** 2).sum(axis=1))
 
 
 def _cells(smooth: Singles, nearby: Singles) -> Singles:
@@ -149,18 +135,7 @@ def _cells(smooth: Singles, nearby: Singles) -> Singles:
     variance = (variance + 0.15 * 20) / (nearby[0] + 0.15)
     width = WIDTH_BASE + WIDTH_PER_VARIANCE * variance + WIDTH_UNHEARD * (1 - chance)
     surprise = -SURPRISE_COST * np.log((chance + UNEXPECTED_CHANCE) / (1 + UNEXPECTED_CHANCE))
-    surprise += costs.BASE_COST_PER_READING
-    return np.array([lift_db, chance, smooth[2] / FULL_LIFT_DB**2, surprise, 1 / width], np.float32)
-
-
-def _pieces(cluster: Indices) -> list[Indices]:
-    """The points of each tile. Tiles grow with the map, so that there are never very many."""
-    points = np.arange(len(cluster))
-    if len(points) <= ONE_TILE_POINTS:
-        return [points]
-    width = int(np.clip(len(points) ** 0.5 / 6, 16, 64))
-    clusters = np.split(points, np.flatnonzero(np.diff(cluster)) + 1)
-    return [piece for each in clusters for piece in np.array_split(each, -(-len(each) // width))]
+    return np.array([lift_db, 1 / width, chance, smooth[2] / FULL_LIFT_DB**2, surprise], np.float32)
 
 
 def _source_weights(heard: csr_array, neighbours: Neighbours) -> Singles:

@@ -5,7 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from locant.matching.extended.calibration import Calibration
+from locant.matching.extended.blend import Blend
+from locant.matching.extended.calibration import Calibration, misfit_of
 from locant.matching.extended.estimate import Estimator
 from locant.matching.extended.evidence import Evidence
 from locant.matching.extended.signal import FLOOR_DBM, stacks
@@ -21,6 +22,7 @@ class Extended:
     """It takes every reading, with column −1 for a source that is not the survey's."""
 
     tiles: Tiles
+    blend: Blend
     estimator: Estimator
     calibration: Calibration
 
@@ -34,12 +36,12 @@ class Extended:
             fix, points, weights = self.locate(readings.columns, readings.dbm)
             return Matches([fix], points[None], weights[None] * (fix is not UNKNOWN))
         fixes = [UNKNOWN] * readings.size
-        points = np.zeros((readings.size, self.tiles.candidates), np.intp)
+        points = np.zeros((readings.size, self.tiles.opened * self.tiles.point.shape[1]), np.intp)
         weights = np.zeros(points.shape)
         for rows, columns, dbm in stacks(readings):
             fields, points[rows], weights[rows] = self._solve(columns, dbm)
             weights[rows[fields[0] == 0]] = 0
-            found = map(self._fix, *(field.tolist() for field in fields))
+            found = map(self._fix, *(field.tolist() for field in np.broadcast_arrays(*fields)))
             for row, fix in zip(rows.tolist(), found, strict=True):
                 fixes[row] = fix
         return Matches(fixes, points, weights)
@@ -54,25 +56,26 @@ class Extended:
         else:
             apart_m = np.nan_to_num(np.hypot(*(places.xy_m - (fix.x_m, fix.y_m)).T), nan=np.inf)
             points = np.where(there, apart_m, np.inf).argmin(keepdims=True)
-        slots = np.flatnonzero(np.isin(tiles.point, points) & np.isfinite(tiles.silence.ravel()))
-        cells = tiles.read(np.arange(len(tiles.run) - 1), slots)
+        tile, slot = np.nonzero(np.isin(tiles.point, points))
+        cells = tiles.cells[:, tiles.run[:-1, tile], slot]
         chance = cells[CHANCE].sum(axis=1, dtype=float)
         lift_db = np.vecdot(cells[LIFT], cells[CHANCE]) / (chance + 1e-9)
-        return FLOOR_DBM + lift_db, chance / max(len(slots), 1)
+        return FLOOR_DBM + lift_db, chance / max(len(slot), 1)
 
     def _solve(self, columns: Indices, dbm: Floats) -> tuple[tuple[Any, ...], Indices, Floats]:
         """The arguments of `_fix`, then the candidates and their weights."""
         calibration = self.calibration
         evidence = Evidence.of(self.tiles, columns, dbm)
-        weights = calibration.blend.weights(evidence.costs)
+        weights, cost = self.blend.weigh(evidence.sums)
+        misfit = misfit_of(evidence, cost)
         estimate = self.estimator.estimate(evidence.points, weights, calibration.torn_m)
         fields = (
             evidence.heard,
-            calibration.known(evidence),
+            calibration.known(evidence, misfit),
             estimate.spot,
             estimate.level,
             estimate.room,
-            calibration.radius_m(evidence, estimate),
+            calibration.radius_m(estimate, misfit),
             calibration.confidence(estimate),
         )
         return fields, evidence.points, weights

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from locant.matching.readings import Indices, Readings
 from locant.survey.scans import Floats
+from locant_common.readings import WEAKEST_DBM
 
 Singles = NDArray[np.float32]
 
@@ -30,35 +31,34 @@ def lift_of(dbm: Floats) -> Singles:
     return np.fmax(dbm - FLOOR_DBM, 0, dtype=np.float32)
 
 
-def power_of(lift: Singles) -> Singles:
-    return lift * lift * FULL_LIFT_DB**-2
-
-
-def phasor_of(lift: Singles) -> NDArray[np.complex64]:
-    """The reading as an angle. Another radio's gain turns all of a scan's angles alike."""
-    angle = lift * RADIANS_PER_DB
-    phasor = np.empty(lift.shape, np.complex64)
-    phasor.real, phasor.imag = np.cos(angle), np.sin(angle)  # Far faster than a complex exp.
-    return phasor
+# Looking a reading up is faster than computing with it. Readings are negative, and so are the
+# indices: step 0 is 0 dBm, and the last is just below it.
+_STEPS_PER_DB = 16
+_LIFTS = lift_of(np.roll(np.arange(WEAKEST_DBM * _STEPS_PER_DB, 1), 1) / _STEPS_PER_DB)
+_POWERS = (_LIFTS / FULL_LIFT_DB) ** 2
+_TERMS = np.array([np.ones_like(_LIFTS), _POWERS, _POWERS**2, _LIFTS])
+_PHASORS = np.exp(-1j * RADIANS_PER_DB * _LIFTS)
 
 
 class Signal(NamedTuple):
     """Each field is (..., readings). A source that the survey never heard has no weight."""
 
     columns: Indices
-    lift: Singles
-    power: Singles
+    terms: Singles  # (4, ..., readings): 1, the power, its square, and the lift.
+    phasor: NDArray[np.complex64]  # The lift as an angle. A radio's gain turns all of them alike.
     weight: Singles  # Of the heard sources.
     excused: Singles | None  # The weight of the unmeasured ones, if there are any.
 
     @classmethod
     def of(cls, columns: Indices, dbm: Floats, source_weight: Singles) -> Self:
-        lift, weight, excused = lift_of(dbm), source_weight.take(columns), None
+        weight, excused = source_weight[columns], None
         unmeasured = np.isnan(dbm)
         if np.count_nonzero(unmeasured):
             excused = weight * unmeasured
             weight -= excused
-        return cls(columns, lift, power_of(lift), weight, excused)
+            dbm = np.where(unmeasured, FLOOR_DBM, dbm)
+        steps = (dbm * _STEPS_PER_DB).astype(np.intp)
+        return cls(columns, _TERMS.take(steps, 1), _PHASORS[steps], weight, excused)
 
 
 def stacks(readings: Readings) -> Iterator[tuple[Indices, Indices, Floats]]:
@@ -77,9 +77,15 @@ def stacks(readings: Readings) -> Iterator[tuple[Indices, Indices, Floats]]:
         first += size
 
 
-def pick(values: NDArray[Any], index: Indices) -> NDArray[Any]:
-    """`take_along_axis` on the last axis, at a fraction of its cost."""
-    if values.ndim > 1:
-        width = values.shape[-1]
-        index = index + np.arange(0, values.size, width).reshape(-1, *[1] * (index.ndim - 1))
-    return values.take(index)
+def summed(weights: NDArray[Any], values: NDArray[Any]) -> NDArray[Any]:
+    """Sum (..., n, k) values by (..., n) weights. For one scan, `dot` is quickest by far."""
+    total: NDArray[Any] = (
+        weights.dot(values) if values.ndim == 2 else (weights[..., None, :] @ values)[..., 0, :]
+    )
+    return total
+
+
+def dot(weights: NDArray[Any], values: NDArray[Any]) -> NDArray[Any]:
+    """Sum (..., n) values, or several such, by (..., n) real weights."""
+    total: NDArray[Any] = values.dot(weights) if weights.ndim == 1 else np.vecdot(weights, values)
+    return total

@@ -30,7 +30,7 @@ def sheets_of(places: Places) -> Floats:
 
 
 class Neighbours(NamedTuple):
-    """Each point's own place comes first. Where a sheet has too few, the rest are infinitely far."""
+    """Each point's own place comes first. On a small sheet, the last are infinitely far."""
 
     xy_m: Floats
     index: Indices  # (points, NEIGHBOURS + 1)
@@ -63,6 +63,12 @@ class Neighbours(NamedTuple):
         reach_m = near[:, : NEIGHBOURS // 2].max(axis=1, keepdims=True) + 0.5
         weights = 1 / (1 + (self.apart_m / reach_m) ** 2)
         return np.asarray(weights / weights.sum(axis=1, keepdims=True))
+
+    def crowding(self) -> Floats:
+        """How many points share each one's surroundings: surveying a spot more is no evidence."""
+        spacings_m = self.apart_m[np.isfinite(self.apart_m[:, 2]), 2]
+        reach_m = 1 + 1.5 * (np.median(spacings_m) if len(spacings_m) else 0)
+        return np.asarray(np.exp(-0.5 * (self.apart_m / reach_m) ** 2).sum(axis=1))
 
     def operator(self, points: Indices, weights: Floats) -> csr_array:
         columns = self.index[points, : weights.shape[1]]

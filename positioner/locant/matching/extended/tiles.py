@@ -1,81 +1,57 @@
-"""The smoothed map, cut into tiles, and the search for a scan's candidates in it."""
+"""The smoothed map, cut into tiles, and the search for the tiles that a scan needs."""
 
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
-from locant.matching.extended.signal import Signal, Singles, phasor_of, pick
+from locant.matching.extended.signal import Signal, Singles, summed
 from locant.matching.readings import Indices
 
 # What is known of a source at a point.
-LIFT, CHANCE, POWER, SURPRISE, PRECISION = range(5)
-# In the search, the cost of a source that is expected and not heard, against 1 for a match.
-SILENCE = 0.25
-# How far the search forgives a gain: at 1, only the differences between readings would count.
-GAIN_FORGIVEN = 0.6
+LIFT, PRECISION, CHANCE, POWER, SURPRISE = range(5)
+# In the search, the cost of expecting a source, against 1 for hearing it as expected.
+SILENCE = 0.06
+# The search leans to no gain as if this many more readings had matched exactly.
+NO_GAIN = 1.0
 
 
 @dataclass(frozen=True, slots=True)
 class Tiles:
-    """A tile is a SEC cluster, or a piece of a large one. Each has as many slots for points.
+    """A tile is a few neighbouring points of one SEC cluster, repeated to fill its slots.
 
     A source has a run of values in each tile where it is heard, and run 0, which says "never
     heard", in the others. So memory follows what is heard, and a fix reads only what it heard.
     """
 
     source_weight: Singles  # (sources + 1,). The last, column −1, stands for any other source.
+    foreign: Singles  # 1 where that weight is 0.
     run: NDArray[np.int32]  # (sources + 1, tiles)
-    cells: Singles  # (5, runs × width), by the names above.
-    phasors: NDArray[np.complex64]  # (runs, width): the lift as an angle, the chance as a length.
-    tile_phasors: NDArray[np.complex64]  # (sources + 1, tiles): their means.
-    point: Indices  # (slots,)
-    # (4, slots): over all sources, the weighted chance, power and squared power; the log prior.
+    cells: Singles  # (5, runs, slots), by the names above.
+    point: Indices  # (tiles, slots)
+    # (5, tiles, slots): over all sources, the weighted chance, power and squared power, and the
+    # last one's root; then how crowded the slot's surroundings are.
     totals: Singles
-    silence: Singles  # (tiles, width): the search's cost of hearing nothing; infinite if empty.
-    tile_silence: Singles
-    searched: int  # How many tiles a search opens.
-    candidates: int
+    # (sources + 1, tiles): the mean of the lifts as angles, with the chances as lengths.
+    phasors: NDArray[np.complex64]
+    silence: Singles  # (tiles,): the search's cost of hearing nothing.
+    opened: int  # How many tiles a search opens.
 
     def search(self, signal: Signal) -> Indices:
-        """The (..., candidates) slots that are likeliest, by tile and then by point."""
-        scan = phasor_of(signal.lift) * signal.weight
-        count, width = self.silence.shape
-        if count == 1:
-            phasors = self.phasors.take(self.run.take(signal.columns), axis=0)
-            return _best(scan, signal, phasors, self.silence[0], self.candidates)
-        phasors = self.tile_phasors.take(signal.columns, axis=0)
-        tiles = _best(scan, signal, phasors, self.tile_silence, self.searched)
-        phasors = self.phasors.take(self._runs(signal.columns, tiles), axis=0)
-        phasors = phasors.reshape(*scan.shape, self.searched * width)
-        silence = self.silence.take(tiles, axis=0).reshape(*scan.shape[:-1], -1)
-        tile, lane = np.divmod(_best(scan, signal, phasors, silence, self.candidates), width)
-        return np.asarray(pick(tiles, tile) * width + lane)
+        """The (..., opened) likeliest tiles.
 
-    def read(self, columns: Indices, slots: Indices) -> Singles:
-        """The (5, ..., readings, slots) cells."""
-        count, width = self.silence.shape
-        if count == 1:
-            runs, lanes = self.run.take(columns, axis=0), slots
-        else:
-            tiles, lanes = np.divmod(slots, width)
-            runs = self._runs(columns, tiles)
-        return self.cells.take(runs * width + lanes[..., None, :], axis=1)
+        One product rewards each reading that is near its expected value. A radio's gain only
+        turns the product, so its length is what counts.
+        """
+        phasors = self.phasors.take(signal.columns, 0)
+        agreement = summed(signal.phasor * signal.weight, phasors)
+        agreement += NO_GAIN
+        cost = self.silence - np.abs(agreement)
+        if signal.excused is not None:
+            cost -= SILENCE * summed(signal.excused, np.abs(phasors))
+        return cost.argpartition(self.opened - 1)[..., : self.opened]
 
-    def _runs(self, columns: Indices, tiles: Indices) -> NDArray[np.int32]:
-        return self.run.take((columns * len(self.silence))[..., None] + tiles[..., None, :])
-
-
-def _best(
-    scan: NDArray[np.complex64],
-    signal: Signal,
-    phasors: NDArray[np.complex64],
-    silence: Singles,
-    count: int,
-) -> Indices:
-    """One product rewards each reading that is near its expected value, whatever the gain."""
-    agreement = np.vecmat(scan, phasors)
-    cost = silence - GAIN_FORGIVEN * np.abs(agreement) - (1 - GAIN_FORGIVEN) * agreement.real
-    if signal.excused is not None:
-        cost -= SILENCE * np.vecmat(signal.excused, np.abs(phasors))
-    return cost.argpartition(count - 1)[..., :count]
+    def read(self, columns: Indices, tiles: Indices) -> Singles:
+        """The (5, ..., readings, candidates) cells."""
+        runs = self.run.take((columns * len(self.point))[..., None] + tiles[..., None, :])
+        return self.cells.take(runs, 1).reshape(5, *columns.shape, -1)

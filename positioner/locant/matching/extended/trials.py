@@ -1,13 +1,11 @@
 """Cross-validation: scans of the survey, roughened, on maps that lack their points."""
 
-from collections.abc import Iterator
-from typing import Any, NamedTuple, Self
+from typing import NamedTuple, Self
 
 import numpy as np
 
-from locant.matching.extended.costs import Costs
 from locant.matching.extended.evidence import Evidence
-from locant.matching.extended.mapping import CANDIDATES, Mapper
+from locant.matching.extended.mapping import Mapper
 from locant.matching.extended.signal import stacks
 from locant.matching.radio_map import RadioMap
 from locant.matching.readings import Indices, Readings
@@ -34,7 +32,7 @@ class Trials(NamedTuple):
         folds = np.unique(fold)
         if len(folds) < 2:
             return None
-        parts = list[tuple[Any, ...]]()
+        truth, found = list[Indices](), list[Evidence]()
         tried = 0
         for left_out in folds:
             if tried >= SCANS:
@@ -45,22 +43,17 @@ class Trials(NamedTuple):
             rows = _scans_at(radio_map, points, min(wanted, SCANS_PER_POINT * len(points)), rng)
             tried += len(rows)
             for stack, columns, dbm in stacks(_roughened(radio_map.survey.take(rows), rng)):
-                found = Evidence.of(tiles, columns, dbm)
-                parts.append((radio_map.point[rows[stack]], *_widened(found), *found[2:]))
-        fields = [np.concatenate(field) for field in zip(*parts, strict=True)]
-        truth, points, *rest = (field[fields[-4] > 0] for field in fields)
-        size = len(Costs._fields)
-        return (
-            cls(truth, Evidence(points, Costs(*rest[:size]), *rest[size:])) if len(truth) else None
+                truth.append(radio_map.point[rows[stack]])
+                found.append(Evidence.of(tiles, columns, dbm))
+            del tiles  # Before the next is built.
+        usable = np.concatenate([each.heard for each in found]) > 0
+        if not usable.any():
+            return None
+        fields = (
+            np.concatenate(field, axis).compress(usable, axis)
+            for field, axis in zip(zip(*found, strict=True), (0, 1, 0, 0, 0), strict=True)
         )
-
-
-def _widened(evidence: Evidence) -> Iterator[Any]:
-    """The points and costs, with weightless candidates added where a small map had too few."""
-    margin = ((0, 0), (0, CANDIDATES - evidence.points.shape[1]))
-    *others, log_prior = evidence.points, *evidence.costs
-    yield from (np.pad(field, margin, "edge") if margin[1][1] else field for field in others)
-    yield np.pad(log_prior, margin, constant_values=-np.inf) if margin[1][1] else log_prior
+        return cls(np.concatenate(truth)[usable], Evidence(*fields))
 
 
 def _folds(radio_map: RadioMap, rng: np.random.Generator) -> Indices:

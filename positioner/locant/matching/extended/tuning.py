@@ -4,8 +4,9 @@ from itertools import product
 
 import numpy as np
 
-from locant.matching.extended.calibration import Calibration, odds_of
-from locant.matching.extended.estimate import Blend, Estimate, Estimator
+from locant.matching.extended.blend import Blend
+from locant.matching.extended.calibration import Calibration, misfit_of, odds_of
+from locant.matching.extended.estimate import Estimate, Estimator
 from locant.matching.extended.trials import Trials
 from locant.matching.readings import Indices
 from locant.survey.scans import Floats
@@ -17,17 +18,17 @@ SILENCE = (0.4, 1.0, 3.0)
 # A blend's say grows by e for each such share of the loss that it saves, over 100 points.
 EVIDENCE = 0.03
 COVERAGE = 0.9
-TORN = 1.0
+TORN = 1.2
 
 
-def calibrate(estimator: Estimator, trials: Trials | None) -> Calibration:
+def calibrate(estimator: Estimator, trials: Trials | None, blend: Blend) -> Calibration:
     if trials is None:
         return Calibration()
     evidence = trials.evidence
-    blend = _best_blend(estimator, trials)
-    weights = blend.weights(evidence.costs)
+    weights, cost = blend.weigh(evidence.sums)
+    misfit = misfit_of(evidence, cost)
     estimate = estimator.estimate(evidence.points, weights, np.inf)
-    fitted = Calibration(blend, usual_misfit=float(np.quantile(evidence.misfit, 0.9)))
+    fitted = Calibration(usual_misfit=float(np.quantile(misfit, 0.9)))
 
     placed = np.isfinite(error_m := _errors_m(estimator, estimate, trials.truth))
     if placed.any():
@@ -35,18 +36,22 @@ def calibrate(estimator: Estimator, trials: Trials | None) -> Calibration:
         torn_m = TORN * float(np.quantile(error_m[placed], COVERAGE))
         fitted = fitted._replace(torn_m=torn_m, least_spread_m=usual_m / 2, radius_scale=1.0)
         estimate = estimator.estimate(evidence.points, weights, torn_m)
-        ratio = _errors_m(estimator, estimate, trials.truth) / fitted.radius_m(evidence, estimate)
+        ratio = _errors_m(estimator, estimate, trials.truth) / fitted.radius_m(estimate, misfit)
         fitted = fitted._replace(radius_scale=float(np.quantile(ratio[placed], COVERAGE)))
 
     testable = _testable(estimator, trials.truth)
     right = _right(estimator, estimate, trials.truth)
-    slope, offset = _logistic(np.log(odds_of(estimate.share))[testable], right[testable])
+    slope, offset = _logistic(
+        np.log(odds_of(estimate.share + 0 * right))[testable], right[testable]
+    )
     return fitted._replace(confidence_slope=slope, confidence_offset=offset)
 
 
-def _best_blend(estimator: Estimator, trials: Trials) -> Blend:
+def best_blend(estimator: Estimator, trials: Trials | None) -> Blend:
     """An average of the blends tried, in which few points cannot move far from the default."""
-    default, truth, points = Blend(), trials.truth, trials.evidence.points
+    if trials is None:
+        return Blend.of()
+    truth, points = trials.truth, trials.evidence.points
     places = estimator.places
     factors = np.array(list(product(SHARPNESS, DISTANCES, SILENCE)))
     true_label = (places.level[points] == places.level[truth, None]) & (
@@ -55,14 +60,10 @@ def _best_blend(estimator: Estimator, trials: Trials) -> Blend:
     by_label = np.isnan(places.xy_m[truth, 0])
 
     def blend(sharpness: float, distances: float, silence: float) -> Blend:
-        return Blend(
-            default.likelihood * sharpness * (1.15 - 0.15 * distances),
-            default.distances * sharpness * distances,
-            default.silence * silence,
-        )
+        return Blend.of(sharpness * (1.15 - 0.15 * distances), sharpness * distances, silence)
 
     def loss(tried: Blend) -> float:
-        weights = tried.weights(trials.evidence.costs)
+        weights = tried.weigh(trials.evidence.sums)[0]
         if by_label.mean() > 0.5:
             return float(np.mean((1 - np.vecdot(weights, true_label)) ** 2) + 0.02)
         error_m = _errors_m(estimator, estimator.estimate(points, weights, np.inf), truth)
