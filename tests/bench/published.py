@@ -5,6 +5,9 @@ import time
 from scipy.stats import gmean
 from sklearn.neighbors import KNeighborsRegressor
 
+from locant.evaluation.cluster_trials import AS_NEEDED, ONE_CLUSTER, searches, shapes
+from locant.evaluation.clusterings import CLUSTERINGS
+from locant.evaluation.trials import Trial
 from locant.matching.locator import Locator
 from tests.matching import plain
 from tests.matching.sites import PUBLISHED, SITES, errors_m, public
@@ -58,8 +61,25 @@ def accuracy():
         row(site, *(f"{errors_m(each, test).mean():.2f}" for each in fixes))
 
 
+def clusterings():
+    names = list(CLUSTERINGS)
+    header(
+        "Site", *(f"{name}: MICD, one-cluster p60" for name in names), "p60 as needed", "Compared"
+    )
+    for site in SITES:
+        by_name = shapes(public(site))[0]
+        found = searches(Trial.of(public(site), public(site, "test")), lambda done: None)
+        p60_m = {(each.clustering, each.search): each.scores["mwknn"].p60_m for each in found}
+        cells = (f"{by_name[name].micd_m:.1f}, {p60_m[name, ONE_CLUSTER]:.2f}" for name in names)
+        needed = next(
+            each for each in found if (each.clustering, each.search) == ("SEC", AS_NEEDED)
+        )
+        row(site, *cells, f"{p60_m['SEC', AS_NEEDED]:.2f}", f"{needed.compared:.0%}")
+
+
 def main():
     accuracy()
+    clusterings()
     speed()
 
 

@@ -6,6 +6,8 @@ import pytest
 
 from locant.matching.fix import Fix
 from locant.matching.locator import Locator
+from locant.simulation import building
+from locant.simulation.radio import Air
 from locant.survey.scans import Scans
 from locant.tracking.rooms import SteadyRoom
 from locant.tracking.tracker import Tracker
@@ -62,6 +64,19 @@ def test_an_hour_with_odd_windows_changes_nothing_and_a_move_is_followed(coordin
 def test_a_quiet_phone_stays_and_is_followed_by_its_second_burst(coordinates, tracked):
     bursts = [KITCHEN] * 15 + [OFFICE] + [KITCHEN] * 14 + [OFFICE] * 4
     assert rooms_of(bursts, 120, coordinates, tracked) == ["kitchen"] * 31 + ["office"] * 3
+
+
+def test_tracking_does_not_make_ill_told_rooms_flap():
+    air = Air(building.home(), seed=1)
+    locator = Locator(air.scans(air.building.grid_m(2), each=10))
+    for room in air.building.rooms[1:]:
+        noise_db = np.random.default_rng(0).normal(0, 5, (1200, 3))
+        dbm = air.mean_dbm(np.mean(room.outline_m, axis=0)) + noise_db
+        scans = Scans.from_dense(air.sources, dbm)
+        fixes = Tracker(locator).update_many(["phone"] * 1200, scans, range(1200))
+        rooms = list(map(SteadyRoom().update, fixes, range(1200)))
+        assert changes(rooms[60:]) <= 2
+        assert rooms.count(room.name) > 1000
 
 
 def test_a_day_of_odd_windows_changes_nothing():

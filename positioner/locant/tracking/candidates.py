@@ -7,7 +7,7 @@ import numpy as np
 
 from locant.matching.method import Matches
 from locant.matching.places import Places
-from locant.survey.scans import Floats, Texts
+from locant.survey.scans import Floats
 
 # A place as x + iy in metres, and its variance along one axis.
 Blur = tuple[complex, float]
@@ -17,35 +17,24 @@ class Candidates(NamedTuple):
     place_m: complex  # The fix's; the candidates' x and y count from here.
     terms: Floats  # (4, k): 1, x, y and x² + y². Distances and moments are products with these.
     weights: Floats
-    rooms: Texts | None  # Each one's room, unless all are in the same one.
 
     def seen_from(self, priors: Sequence[Blur]) -> list[Blur]:
-        """For each prior, the mean and variance of the candidates that it leaves likely."""
-        seen = []
-        for total, x_m, y_m, square_m2 in self._near(priors).dot(self.terms.T).tolist():
-            total = total or 1.0  # With no candidates, there is only the fix.
-            mean_m = complex(x_m, y_m) / total
-            seen.append((self.place_m + mean_m, (square_m2 / total - abs(mean_m) ** 2) / 2))
-        return seen
+        """For each prior, the mean and variance of the candidates, weighed by its density too.
 
-    def room_shares(self, prior: Blur | None) -> dict[str | None, float]:
-        sums: dict[str | None, float] = {}
-        if self.rooms is not None:
-            weights = self._near([prior])[0] if prior else self.weights
-            for room, weight in zip(self.rooms.tolist(), weights.tolist(), strict=True):
-                sums[room] = sums.get(room, 0.0) + weight
-        total = sum(sums.values())
-        return {room: weight / total for room, weight in sums.items() if weight}
-
-    def _near(self, priors: Sequence[Blur]) -> Floats:
-        """(priors, k): the weights times each prior's density, a Student's t of four degrees."""
+        The density is Student's t with four degrees of freedom.
+        """
         factors = []
         for place_m, variance_m2 in priors:
             at_m = place_m - self.place_m
             factors.append((abs(at_m) ** 2 + 4 * variance_m2, -2 * at_m.real, -2 * at_m.imag, 1.0))
         spans = np.array(factors).dot(self.terms)
-        near: Floats = self.weights / (spans * spans * spans)
-        return near
+        near = self.weights / (spans * spans * spans)
+        seen = []
+        for total, x_m, y_m, square_m2 in near.dot(self.terms.T).tolist():
+            total = total or 1.0  # With no candidates, there is only the fix.
+            mean_m = complex(x_m, y_m) / total
+            seen.append((self.place_m + mean_m, (square_m2 / total - abs(mean_m) ** 2) / 2))
+        return seen
 
 
 class CandidateMaker:
@@ -70,9 +59,4 @@ class CandidateMaker:
         offsets_m = self._places_m.take(points) - np.array(fixes_m)[:, None]
         terms = np.ones((len(points), 4, points.shape[1]))
         terms[:, 1], terms[:, 2], terms[:, 3] = offsets_m.real, offsets_m.imag, abs(offsets_m) ** 2
-        rooms: list[Texts | None] = [None] * len(points)
-        if len(places.rooms) > 1:
-            room = places.room.take(points)
-            for row in np.flatnonzero((room != room[:, :1]).any(axis=1)).tolist():
-                rooms[row] = places.rooms[room[row]]
-        return map(Candidates, fixes_m, terms, weights, rooms)
+        return map(Candidates, fixes_m, terms, weights)

@@ -13,16 +13,26 @@ STALE_S = 15.0  # After this, a device may be anywhere on any floor, and no fix 
 
 _GATE = 16.0  # A fix is a jump beyond this many variances: four standard deviations.
 _RUN_M_S = 1.2  # Along each axis; movement that the gate always allows for.
-# A tracked fix's error is the part of the scans' error that persists, and the filter's own.
-_PERSISTING = 0.55
-_OWN = 1.0
 _WAY_BACK = 4  # Fixes for which a jump can be taken back at once.
 
 
 class Track:
-    """A jump, or another floor, is believed when two fixes in a row show it."""
+    """A jump, or another floor, is believed when two fixes in a row show it.
 
-    __slots__ = ("_before", "_doubt", "_error_m2", "_fixes", "_last", "_motion", "time_s")
+    The room stays each scan's own. `SteadyRoom` counts fixes as separate evidence, and would flap
+    if smoothing turned one wrong room into a run of them.
+    """
+
+    __slots__ = (
+        "_before",
+        "_doubt",
+        "_error_m2",
+        "_fixes",
+        "_last",
+        "_motion",
+        "_scatter_m2",
+        "time_s",
+    )
 
     def __init__(self, fix: Fix, place_m: complex, time_s: float) -> None:
         self.time_s = time_s
@@ -30,7 +40,7 @@ class Track:
         self._start(fix, place_m)
 
     def _start(self, fix: Fix, place_m: complex) -> Fix:
-        self._error_m2 = _error_m2(fix)
+        self._error_m2, self._scatter_m2 = _error_m2(fix), 0.0
         self._motion = Motion(place_m, self._error_m2)
         self._last, self._fixes, self._doubt = fix, 1, False
         return fix
@@ -54,13 +64,22 @@ class Track:
             return self._at(last, last.radius_m and max(last.radius_m, apart_m))
 
         self._fixes += 1
-        self._error_m2 += (error_m2 - self._error_m2) / min(self._fixes, 5)
         motion.correct(candidates, error_m2)
-        variance_m2 = _PERSISTING * self._error_m2 + _OWN * motion.variance_m2
+        variance_m2 = self._left_m2(error_m2, abs(place_m - motion.place_m) ** 2 / 2)
         radius_m = fix.radius_m and RADIUS_PER_SIGMA * sqrt(variance_m2)
-        labelled = last if odd else _with_likeliest_room(fix, candidates, motion, variance_m2)
-        self._last = self._at(labelled, radius_m)
+        self._last = self._at(last if odd else fix, radius_m)
         return self._last
+
+    def _left_m2(self, error_m2: float, scatter_m2: float) -> float:
+        """The tracked place's variance: the fixes' own, less what tracking takes out.
+
+        That shows as their scatter about the track. Where errors persist there is none, and the
+        circle stays as wide as a single fix's. The factors are fitted to nine in ten.
+        """
+        self._error_m2 += (error_m2 - self._error_m2) / min(self._fixes, 5)
+        self._scatter_m2 += (scatter_m2 - self._scatter_m2) / min(self._fixes, 10)
+        least_m2 = 0.2 * self._error_m2 + 0.6 * self._motion.variance_m2
+        return max(self._error_m2 - 2 * self._scatter_m2, least_m2)
 
     def _back(self, fix: Fix, place_m: complex) -> bool:
         """Whether this fix says that a recent jump was a run of odd scans."""
@@ -81,24 +100,3 @@ def _level(fix: Fix) -> tuple[str | None, str | None]:
 
 def _error_m2(fix: Fix) -> float:
     return ((fix.radius_m or USUAL_RADIUS_M) / RADIUS_PER_SIGMA) ** 2
-
-
-def _with_likeliest_room(
-    fix: Fix, candidates: Candidates, motion: Motion, variance_m2: float
-) -> Fix:
-    """Bayes' rule on the matcher's room and confidence, with the track as the other evidence."""
-    if candidates.rooms is None:
-        return fix
-    before = candidates.room_shares(None)
-    after = candidates.room_shares((motion.place_m, variance_m2))
-    if fix.room not in after or before[fix.room] > 0.999:
-        return fix
-    if fix.confidence is not None:
-        others = (1 - fix.confidence) / (1 - before[fix.room])
-        own = fix.confidence / before[fix.room]
-        after = {
-            room: chance * (own if room == fix.room else others) for room, chance in after.items()
-        }
-    room = max(after, key=after.__getitem__)
-    confidence = fix.confidence and after[room] / sum(after.values())
-    return fix._replace(room=room, confidence=confidence)
