@@ -14,7 +14,7 @@ class Fix(NamedTuple):
     room: str | None = None
     radius_m: float | None = None  # Holds the true position nine times in ten.
     confidence: float | None = None  # The chance that the room, or else the floor, is right.
-    guess: "Fix | None" = None  # On an unknown fix: the best guess, if a known source was heard.
+    guess: "Fix | None" = None  # On an unknown fix: the best guess, if there is any.
 
 
 UNKNOWN = Fix("unknown")

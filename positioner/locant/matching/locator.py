@@ -61,7 +61,7 @@ class Locator:
     def locate(self, scan: Scan) -> Fix:
         """Locate `{source: dBm}`. A source left out is silent; None marks it unmeasured."""
         if isinstance(self._method, Extended):
-            return self._method.locate(*self._index.number_one(scan))[0]
+            return self._method.locate(*self._index.number_one(scan))
         return self.match([scan]).fixes[0]
 
     def locate_many(self, scans: Scans | Iterable[Scan]) -> list[Fix]:

@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 
 from locant.matching.extended.evidence import Sums
-from locant.matching.extended.signal import Singles, dot
+from locant.matching.extended.signal import Singles
 from locant.survey.scans import Floats
 
 # Keeps a close match of a few readings, which may be luck, from taking all the weight.
@@ -31,7 +31,7 @@ class Blend:
     linear in the sums, or a ratio of two that are, so one matrix gives them all.
     """
 
-    factors: Singles  # (factors, len(Sums))
+    factors: Singles  # (factors, len(Sums)). The first is the likelihood's cost.
     powers: Floats
 
     @classmethod
@@ -57,9 +57,9 @@ class Blend:
         )
         return cls(np.array(factors, np.float32), -np.array(powers))
 
-    def weigh(self, sums: Singles) -> tuple[Floats, Floats]:
-        """The weights, which sum to 1, and under them the mean of the likelihood's cost."""
+    def weigh(self, sums: Singles) -> Floats:
+        """The (..., candidates) weights, which sum to 1."""
         costs = self.factors.dot(sums.reshape(len(sums), -1))
-        weights = np.exp(self.powers.dot(np.log(costs))).reshape(sums.shape[1:])
+        weights: Floats = np.exp(self.powers.dot(np.log(costs))).reshape(sums.shape[1:])
         weights /= np.add.reduce(weights, -1)[..., None]
-        return weights, dot(weights, costs[0].reshape(weights.shape))
+        return weights

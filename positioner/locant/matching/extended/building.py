@@ -15,4 +15,5 @@ def build(radio_map: RadioMap, full_search: bool) -> Extended:
     trials = Trials.of(radio_map, mapper)
     blend = best_blend(estimator, trials)
     tiles = mapper.tiles(np.arange(len(radio_map.places)), full_search)
-    return Extended(tiles, blend, estimator, calibrate(estimator, trials, blend))
+    quiet = bool(tiles.totals[0].min() < 0.5)
+    return Extended(tiles, blend, estimator, calibrate(estimator, trials, blend), quiet)

@@ -1,43 +1,60 @@
-"""What a site's own cross-validation says of a fix: its radius, confidence and strangeness."""
+"""How far to trust a fix, by what the site's own cross-validation showed."""
 
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
+from locant.matching.extended.blend import Blend
 from locant.matching.extended.estimate import Estimate
-from locant.matching.extended.evidence import Evidence
+from locant.matching.extended.evidence import Evidence, Sums
+from locant.matching.extended.signal import dot
 from locant.survey.scans import Floats
 
+# The radius grows as these powers of the candidates' spread and of their misfit.
 SPREAD_POWER = 0.6
-MISFIT_POWER = 0.5
+MISFIT_POWER = 0.7
+# A scan is unknown at this multiple of the survey's usual misfit, or sooner if it also looks
+# unlike its candidates. New sources count for little in that: access points get replaced.
+STRANGE = 2.3
+LIKENESS_POWER = 0.3
+FOREIGN_SHARE = 0.3
 _SURE = 1e-4  # Beyond this, a share tells no more.
+
+
+class Match(NamedTuple):
+    """How well a scan's candidates fit it, on average by their weights."""
+
+    misfit: Floats  # The likelihood's cost per heard source.
+    likeness: Floats  # Of the powers: 1 if they are equal, 0 if they have no source in common.
+
+    @classmethod
+    def of(cls, evidence: Evidence, blend: Blend, weights: Floats) -> Self:
+        means = dot(weights, evidence.sums)
+        mean = Sums(*(means.tolist() if means.ndim == 1 else means))  # Floats beat numpy's scalars.
+        squares = mean.scan_square + mean.all_square + FOREIGN_SHARE * evidence.foreign
+        misfit = blend.factors[0].dot(means) / (mean.scan_count + 4)
+        return cls(misfit, 2 * mean.dot / (squares + 1e-6))
 
 
 class Calibration(NamedTuple):
     """The defaults serve a survey that is too small to test itself."""
 
-    torn_m: float = 10.0
+    torn_m: float = 10.0  # Candidates that spread wider may be in two places.
     least_spread_m: float = 1.0
-    radius_scale: float = 6.0
+    radius_scale: float = 8.0
     confidence_slope: float = 0.6
-    confidence_offset: float = 0.0
+    confidence_scale: float = 1.0
     usual_misfit: float = 0.5
-    faint: float = 0.0
 
-    def radius_m(self, estimate: Estimate, misfit: Floats) -> Floats:
+    def radius_m(self, estimate: Estimate, match: Match) -> Floats:
         spread = (estimate.spread_m + self.least_spread_m) ** SPREAD_POWER
-        return self.radius_scale * spread * misfit**MISFIT_POWER
+        return self.radius_scale * spread * match.misfit**MISFIT_POWER
 
     def confidence(self, estimate: Estimate) -> Floats:
-        odds = odds_of(estimate.share) ** self.confidence_slope * 2.718**self.confidence_offset
+        odds = self.confidence_scale * odds_of(estimate.share) ** self.confidence_slope
         return odds / (1 + odds)
 
-    def known(self, evidence: Evidence, misfit: Floats) -> Any:
-        return (evidence.loudness > 0.1 * evidence.foreign) & (misfit < 3 * self.usual_misfit)
+    def known(self, match: Match) -> Any:
+        return match.misfit < STRANGE * self.usual_misfit * match.likeness**LIKENESS_POWER
 
 
 def odds_of(share: Floats) -> Floats:
     return (share + _SURE) / (1 - share + _SURE)
-
-
-def misfit_of(evidence: Evidence, cost: Floats) -> Floats:
-    """The likelihood's cost per heard source."""
-    return cost / (evidence.heard + 4)

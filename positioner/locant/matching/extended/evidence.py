@@ -42,8 +42,7 @@ class Evidence(NamedTuple):
     points: Indices  # (..., candidates)
     sums: Singles  # (len(Sums), ..., candidates)
     heard: Singles  # The weight of the known sources that were heard: about their number.
-    loudness: Singles  # Their squared power,
-    foreign: Singles  # and that of the sources which the survey never heard.
+    foreign: Singles  # The squared power of the sources that the survey never heard.
 
     @classmethod
     def of(cls, tiles: Tiles, columns: Indices, dbm: Floats) -> Self:
@@ -71,12 +70,12 @@ class Evidence(NamedTuple):
         np.minimum(power, terms[1][..., None], out=cells[PRECISION])
         sums[:5] = summed(weight, cells)
 
-        own = dot(weight, terms)
-        sums[10:13] = own[:3, ..., None]
+        own = dot(weight, terms[:3])
+        sums[10:13] = own[..., None]
         sums[8] *= np.sqrt(sums[12])
         sums[13] = summed(weight * terms[1], power)
         np.multiply(gain_db, gain_db, sums[14])
         sums[15] = 1
 
         foreign = dot(tiles.foreign[columns], terms[2])
-        return cls(points, sums, own[0], own[2], foreign)
+        return cls(points, sums, own[0], foreign)

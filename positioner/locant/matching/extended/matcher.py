@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from locant.matching.extended.blend import Blend
-from locant.matching.extended.calibration import Calibration, misfit_of
+from locant.matching.extended.calibration import Calibration, Match
 from locant.matching.extended.estimate import Estimator
 from locant.matching.extended.evidence import Evidence
 from locant.matching.extended.signal import FLOOR_DBM, stacks
@@ -25,16 +25,15 @@ class Extended:
     blend: Blend
     estimator: Estimator
     calibration: Calibration
+    quiet: bool  # Whether hearing nothing is itself a clue: the survey has such spots.
 
-    def locate(self, columns: Indices, dbm: Floats) -> tuple[Fix, Indices, Floats]:
-        """One scan's fix, candidates and weights."""
-        fields, points, weights = self._solve(columns, dbm)
-        return self._fix(*fields), points, weights
+    def locate(self, columns: Indices, dbm: Floats) -> Fix:
+        return self._fix(*self._solve(columns, dbm)[0])
 
     def match(self, readings: Readings) -> Matches:
         if readings.size == 1:
-            fix, points, weights = self.locate(readings.columns, readings.dbm)
-            return Matches([fix], points[None], weights[None] * (fix is not UNKNOWN))
+            fields, points, weights = self._solve(readings.columns, readings.dbm)
+            return Matches([self._fix(*fields)], points[None], weights[None] * (fields[0] > 0))
         fixes = [UNKNOWN] * readings.size
         points = np.zeros((readings.size, self.tiles.opened * self.tiles.point.shape[1]), np.intp)
         weights = np.zeros(points.shape)
@@ -66,16 +65,16 @@ class Extended:
         """The arguments of `_fix`, then the candidates and their weights."""
         calibration = self.calibration
         evidence = Evidence.of(self.tiles, columns, dbm)
-        weights, cost = self.blend.weigh(evidence.sums)
-        misfit = misfit_of(evidence, cost)
+        weights = self.blend.weigh(evidence.sums)
+        match = Match.of(evidence, self.blend, weights)
         estimate = self.estimator.estimate(evidence.points, weights, calibration.torn_m)
         fields = (
             evidence.heard,
-            calibration.known(evidence, misfit),
+            calibration.known(match),
             estimate.spot,
             estimate.level,
             estimate.room,
-            calibration.radius_m(estimate, misfit),
+            calibration.radius_m(estimate, match),
             calibration.confidence(estimate),
         )
         return fields, evidence.points, weights
@@ -90,7 +89,7 @@ class Extended:
         radius_m: float,
         confidence: float,
     ) -> Fix:
-        if not heard:
+        if not (heard or self.quiet):
             return UNKNOWN
         places = self.estimator.places
         labels = places.floors[level], places.buildings[level], places.rooms[room]

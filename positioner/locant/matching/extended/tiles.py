@@ -54,4 +54,6 @@ class Tiles:
     def read(self, columns: Indices, tiles: Indices) -> Singles:
         """The (5, ..., readings, candidates) cells."""
         runs = self.run.take((columns * len(self.point))[..., None] + tiles[..., None, :])
-        return self.cells.take(runs, 1).reshape(5, *columns.shape, -1)
+        return self.cells.take(runs, 1).reshape(
+            5, *columns.shape, self.opened * self.point.shape[1]
+        )

@@ -18,6 +18,8 @@ SCANS_PER_POINT = 12  # More would only repeat one another.
 GAIN_DB = 3.0
 SHIFT_DB = 2.5
 MISSED = 0.3
+# Closer points were recorded moments apart, often from one cached scan, and give each other away.
+BLOCK_M = 2.5
 
 
 class Trials(NamedTuple):
@@ -51,7 +53,7 @@ class Trials(NamedTuple):
             return None
         fields = (
             np.concatenate(field, axis).compress(usable, axis)
-            for field, axis in zip(zip(*found, strict=True), (0, 1, 0, 0, 0), strict=True)
+            for field, axis in zip(zip(*found, strict=True), (0, 1, 0, 0), strict=True)
         )
         return cls(np.concatenate(truth)[usable], Evidence(*fields))
 
@@ -59,14 +61,15 @@ class Trials(NamedTuple):
 def _folds(radio_map: RadioMap, rng: np.random.Generator) -> Indices:
     """Each point's fold. What was recorded in one go is held out together."""
     labels, places = radio_map.survey.labels, radio_map.places
-    group = np.arange(len(places))
+    unplaced = np.isnan(places.xy_m[:, 0])
+    cell = np.column_stack([places.level, np.nan_to_num(places.xy_m) // BLOCK_M])
+    group = np.unique(cell, axis=0, return_inverse=True)[1].ravel()
     walks, walk = np.unique(labels.walk.astype(str), return_inverse=True)
     if len(walks) >= FOLDS:
         walked = labels.walk != ""
         group[radio_map.point[walked]] = len(places) + walk[walked]
     groups, group = np.unique(group, return_inverse=True)
     fold = rng.permutation(len(groups))[group] % FOLDS
-    unplaced = np.isnan(places.xy_m[:, 0])
     for cluster in np.unique(radio_map.cluster[unplaced]):  # A room, by blocks of time.
         points = np.flatnonzero(radio_map.cluster == cluster)
         fold[points] = (cluster + np.arange(len(points)) * 4 // len(points) * 2) % FOLDS

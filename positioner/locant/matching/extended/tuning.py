@@ -5,7 +5,7 @@ from itertools import product
 import numpy as np
 
 from locant.matching.extended.blend import Blend
-from locant.matching.extended.calibration import Calibration, misfit_of, odds_of
+from locant.matching.extended.calibration import Calibration, Match, odds_of
 from locant.matching.extended.estimate import Estimate, Estimator
 from locant.matching.extended.trials import Trials
 from locant.matching.readings import Indices
@@ -24,27 +24,26 @@ TORN = 1.2
 def calibrate(estimator: Estimator, trials: Trials | None, blend: Blend) -> Calibration:
     if trials is None:
         return Calibration()
-    evidence = trials.evidence
-    weights, cost = blend.weigh(evidence.sums)
-    misfit = misfit_of(evidence, cost)
+    truth, evidence = trials
+    weights = blend.weigh(evidence.sums)
+    match = Match.of(evidence, blend, weights)
     estimate = estimator.estimate(evidence.points, weights, np.inf)
-    fitted = Calibration(usual_misfit=float(np.quantile(misfit, 0.9)))
+    default = Calibration()
+    usual_misfit = max(float(np.quantile(match.misfit, 0.9)), default.usual_misfit)
+    fitted = Calibration(usual_misfit=usual_misfit)
 
-    placed = np.isfinite(error_m := _errors_m(estimator, estimate, trials.truth))
-    if placed.any():
-        usual_m = float(np.median(error_m[placed]))
-        torn_m = TORN * float(np.quantile(error_m[placed], COVERAGE))
-        fitted = fitted._replace(torn_m=torn_m, least_spread_m=usual_m / 2, radius_scale=1.0)
-        estimate = estimator.estimate(evidence.points, weights, torn_m)
-        ratio = _errors_m(estimator, estimate, trials.truth) / fitted.radius_m(estimate, misfit)
+    error_m = _errors_m(estimator, estimate, truth)
+    if (placed := error_m > 0.01).any():
+        usual_m, large_m = np.quantile(error_m[placed], [0.5, COVERAGE]).tolist()
+        fitted = fitted._replace(torn_m=TORN * large_m, least_spread_m=usual_m / 2, radius_scale=1)
+        estimate = estimator.estimate(evidence.points, weights, fitted.torn_m)
+        ratio = _errors_m(estimator, estimate, truth) / fitted.radius_m(estimate, match)
         fitted = fitted._replace(radius_scale=float(np.quantile(ratio[placed], COVERAGE)))
 
-    testable = _testable(estimator, trials.truth)
-    right = _right(estimator, estimate, trials.truth)
-    slope, offset = _logistic(
-        np.log(odds_of(estimate.share + 0 * right))[testable], right[testable]
-    )
-    return fitted._replace(confidence_slope=slope, confidence_offset=offset)
+    testable = _testable(estimator, truth)
+    log_odds = np.log(odds_of(np.broadcast_to(estimate.share, len(truth))))
+    slope, offset = _logistic(log_odds[testable], _right(estimator, estimate, truth)[testable])
+    return fitted._replace(confidence_slope=slope, confidence_scale=float(np.exp(offset)))
 
 
 def best_blend(estimator: Estimator, trials: Trials | None) -> Blend:
@@ -63,7 +62,7 @@ def best_blend(estimator: Estimator, trials: Trials | None) -> Blend:
         return Blend.of(sharpness * (1.15 - 0.15 * distances), sharpness * distances, silence)
 
     def loss(tried: Blend) -> float:
-        weights = tried.weigh(trials.evidence.sums)[0]
+        weights = tried.weigh(trials.evidence.sums)
         if by_label.mean() > 0.5:
             return float(np.mean((1 - np.vecdot(weights, true_label)) ** 2) + 0.02)
         error_m = _errors_m(estimator, estimator.estimate(points, weights, np.inf), truth)
@@ -95,7 +94,7 @@ def _testable(estimator: Estimator, truth: Indices) -> np.ndarray:
 
 def _logistic(log_odds: Floats, right: np.ndarray) -> tuple[float, float]:
     """Slope and offset by Newton's method, pulled toward the defaults."""
-    default = np.array([Calibration().confidence_slope, Calibration().confidence_offset])
+    default = np.array([Calibration().confidence_slope, 0.0])
     pull = np.diag([30.0, 10.0])
     inputs = np.column_stack([log_odds, np.ones(len(log_odds))])
     fit = default
