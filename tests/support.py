@@ -80,7 +80,9 @@ class Mosquitto:
         self.url = f"mqtt://127.0.0.1:{self.port}"
         self._config = Path(folder) / "mosquitto.conf"
         stay = "user root\n" if os.geteuid() == 0 else ""  # Or it cannot read the test's files.
-        self._config.write_text(f"{stay}listener {self.port} 127.0.0.1\n{config}\n")
+        self._config.write_text(
+            f"{stay}set_tcp_nodelay true\nlistener {self.port} 127.0.0.1\n{config}\n"
+        )
         self._clients = []
 
     def start(self):
@@ -117,6 +119,7 @@ class Peer:
         self._client.reconnect_delay_set(0.1, 0.5)
         self._client.on_connect = lambda client, *_: client.subscribe(filters)
         self._client.on_subscribe = lambda *_: ready.put(True)
+        self._client.on_socket_open = _no_delay
         self._client.on_message = lambda _client, _data, message: self.messages.put(message)
         self._client.connect("127.0.0.1", port)
         self._client.loop_start()
@@ -136,3 +139,7 @@ class Peer:
     def close(self):
         self._client.disconnect()
         self._client.loop_stop()
+
+
+def _no_delay(_client, _data, sock):
+    sock.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)

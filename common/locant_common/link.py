@@ -62,6 +62,7 @@ class Link:
         self._retry_at_s = 0.0
         self._retry_s = RETRY_S[0]
         self._refusal: str | None = None
+        self._receipt: MQTTMessageInfo | None = None  # Of the last message that asked for one.
         self._inbox: list[Message] = []
         self._inbox_bytes = 0
 
@@ -76,7 +77,10 @@ class Link:
         """Send a message and return its receipt, or drop it and return None when offline."""
         if not self.connected or self._client is None:
             return None
-        return self._client.publish(topic, payload, qos, retain)
+        receipt = self._client.publish(topic, payload, qos, retain)
+        if qos:
+            self._receipt = receipt
+        return receipt
 
     def poll(self, timeout_s: float) -> list[Message]:
         """Do the network's work, waiting up to `timeout_s` for some; return what arrived."""
@@ -98,13 +102,20 @@ class Link:
     def close(self) -> None:
         """Publish the will, which a clean goodbye would discard, and disconnect."""
         if self._will:
-            self.publish(self._will.topic, self._will.payload, retain=self._will.retained)
+            self.publish(self._will.topic, self._will.payload, retain=self._will.retained, qos=1)
+        # Closing with input unread resets the connection, and the broker loses our last words.
+        deadline_s = time.monotonic() + 1.0
+        while self.connected and not self._confirmed() and time.monotonic() < deadline_s:
+            self.poll(0.05)
         client, self._client, self.connected = self._client, None, False
         if client is not None:
             client.disconnect()
-            deadline_s = time.monotonic() + 1.0
             while client.socket() is not None and time.monotonic() < deadline_s:
                 self._exchange(client, 0.05)
+
+    def _confirmed(self) -> bool:
+        receipt = self._receipt
+        return receipt is None or bool(receipt.rc) or receipt.is_published()
 
     def _work(self, timeout_s: float) -> None:
         client = self._client or self._dial(timeout_s)

@@ -1,7 +1,7 @@
 """Seeded faults against the real collector, broker and positioner. It needs root.
 
-Everything runs in network and mount namespaces of its own. The simulated air is a clock: each
-second has its own access points and its own surveyed room, so a position tells when it was heard.
+Everything runs in network and mount namespaces of its own. The simulated air is a clock: the
+device goes round a ring of rooms, one a second, so a position tells when it was heard.
 `python -m tests.bench.faults 20 7` runs 20 faults from seed 7.
 """
 
@@ -45,8 +45,9 @@ main()
 """
 
 
-def air(second):
-    return {f"02:00:00:00:{second % SECONDS:02x}:{n:02x}": -45 - 5 * n for n in range(3)}
+def air(time_s):
+    near = range(int(time_s) - 3, int(time_s) + 5)
+    return {f"02:00:00:00:00:{n % SECONDS:02x}": -40 - 10 * abs(time_s - n) for n in near}
 
 
 def run(*command):
@@ -63,7 +64,10 @@ class Rig:
         stack.callback(run, "umount", "--lazy", self.disk)
         self.site = Site(self.disk / "site.locant", create=True)
         seconds = [second for second in range(SECONDS) for _ in range(5)]
-        noisy = [{mac: chance.gauss(dbm, 2) for mac, dbm in air(each).items()} for each in seconds]
+        noisy = [
+            {mac: chance.gauss(dbm, 2) for mac, dbm in air(each + chance.random()).items()}
+            for each in seconds
+        ]
         survey = Scans.from_dicts(noisy, room=list(map(str, seconds)))
         self.site.surveys.import_runs([("clock", "mobile", survey)])
 
@@ -133,7 +137,7 @@ class Rig:
     def _transmit(self, tap, stop):
         surveyor = json.dumps({"rss_dbm": {"elsewhere": -50}})
         while not stop.wait(0.2):
-            for mac, dbm in air(int(time.time())).items():
+            for mac, dbm in air(time.time()).items():
                 tap.write(beacon(mac, dbm, 2412))
             self.observer.publish("locant/home/collectors/surveyor/window", surveyor)
 

@@ -109,7 +109,8 @@ def steady(service, fleet, seconds):
                 memory_mb.append(resident_mb(process))
         p50, p99 = np.percentile(latencies_s, [50, 99]) * 1000
         print(
-            f"\n{DEVICES:,} devices at 1 Hz for {seconds} s: {total - len(latencies_s)} of {total:,} lost; "
+            f"\n{DEVICES:,} devices at 1 Hz for {seconds} s: "
+            f"{total - len(latencies_s)} of {total:,} lost; "
             f"median {p50:.0f} ms, p99 {p99:.0f} ms; resident MB by tenths: "
             + " ".join(f"{each:.0f}" for each in memory_mb)
         )

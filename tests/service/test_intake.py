@@ -4,6 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from locant.matching.fix import UNKNOWN
 from locant.service import intake
 from locant.service.site_map import BuiltMap
 from locant_common.link import Message
@@ -168,13 +169,14 @@ def test_collectors_past_the_limit_are_refused_until_others_are_long_gone(monkey
     assert cart(home)
 
 
-def test_a_source_on_a_channel_that_was_not_visited_is_unmeasured():
-    locator = built_map().locator
+def test_a_source_on_a_channel_that_was_not_visited_is_unmeasured(monkeypatch):
+    locator, asked = built_map().locator, []
     home = Home(maps={"mobile": BuiltMap(locator, {"pi-a": 5180}, frozenset())}, track=False)
-    rest = {"pi-b": -70, "pi-c": -80}
-    for tuned_mhz, same_as in (([2412], {"pi-a": None, **rest}), ([2412, 5180], rest)):
-        home.send("cart", {"rss_dbm": rest, "frequencies_mhz": tuned_mhz})
-        fix, position = locator.locate(same_as), home.positions("cart")[-1]
-        assert (position["state"], position["room"]) == (fix.state, fix.room)
-        assert position["confidence"] == pytest.approx(fix.confidence, abs=1e-3)
-    assert locator.locate(rest) != locator.locate({"pi-a": None, **rest})
+    monkeypatch.setattr(locator, "locate_many", lambda scans: asked.extend(scans) or [UNKNOWN])
+    for window in (
+        {"frequencies_mhz": [2412]},
+        {"frequencies_mhz": [2412, 5180], "source_mhz": {"PI-C": 2412}},
+        {"frequencies_mhz": [5180]},
+    ):
+        home.send("cart", {"rss_dbm": {"pi-b": -70}, **window})
+    assert asked == [{"pi-a": None, "pi-b": -70}, {"pi-b": -70}, {"pi-b": -70, "pi-c": None}]

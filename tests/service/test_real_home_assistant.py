@@ -14,6 +14,7 @@ def test_its_entities_show_the_room_home_and_away(tmp_path, mosquitto):
         lacking("LOCANT_TEST_HASS_PYTHON does not name a Python with Home Assistant")
     site, where = home_site(tmp_path), ["kitchen"]
     site.devices.add("Küche/bed #2", ["02:00:00:00:00:b2"])
+    (tmp_path / "configuration.yaml").write_text("")
     out, log = tmp_path / "states", tmp_path / "log"
     command = (python, "-P", Path(__file__).with_name("hass_core.py"), tmp_path, mosquitto.port)
 
@@ -44,4 +45,6 @@ def test_its_entities_show_the_room_home_and_away(tmp_path, mosquitto):
             site.devices.remove("phone")
             wait_for(lambda: not {"phone", "phone Room"} & set(states()))
         shows("pi-a collector Health", "unavailable")
-    assert not [line for line in log.read_text().splitlines() if "components.mqtt" in line]
+    complaints = [line for line in log.read_text().splitlines() if "components.mqtt" in line]
+    # It clears a removed device's topic once more itself, and then remarks on its own message.
+    assert [line for line in complaints if "No device components to cleanup" not in line] == []

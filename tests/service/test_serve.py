@@ -112,3 +112,18 @@ def test_systemd_hears_ready_and_the_watchdog(site, mosquitto, tmp_path):
         manager.settimeout(30)
         with serving(site.path, mosquitto, env={**os.environ, "NOTIFY_SOCKET": address}):
             assert [manager.recv(99) for _ in range(3)] == [b"READY=1", *[b"WATCHDOG=1"] * 2]
+
+
+def test_two_sites_share_a_broker_and_nothing_else(site, mosquitto, tmp_path):
+    (table := tmp_path / "barn.csv").write_text("room,pi-a,pi-b,pi-c\nloft,-45,-70,-80\n")
+    peer, window = (
+        mosquitto.client("locant/+/devices/cart/room"),
+        {"pi-a": -45, "pi-b": -70, "pi-c": -80},
+    )
+    barn = (LOCANT, "serve", table, "--name", "barn", "--broker", mosquitto.url, "--http", "off")
+    with serving(site.path, mosquitto), running(*barn):
+        mosquitto.client("locant/barn/status").next(saying("online"))
+        for name, room in (("barn", b"loft"), ("home", b"kitchen")):
+            peer.publish(f"locant/{name}/collectors/cart/window", json.dumps({"rss_dbm": window}))
+            message = peer.next()
+            assert (message.topic, message.payload) == (f"locant/{name}/devices/cart/room", room)

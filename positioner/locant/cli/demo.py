@@ -27,12 +27,15 @@ _ROW = "{:>5}  {:<27}  {:<27}  {:>7}  {:>7}  {:>10}"
 @broker_options(None)
 def demo(seconds: float | None, mode: Mode, http: str | None, broker: "Broker | None") -> None:
     """Watch a simulated building, live through collector, broker and positioner."""
+    import logging
     import math
     from statistics import fmean
 
     from locant_common.supervisor import Supervisor
 
     supervisor = Supervisor()
+
+    logging.getLogger("locant_common.link").setLevel(logging.WARNING)
 
     from locant.demo.broker import LOOPBACK, free_port, start_broker
     from locant.demo.run import Demo

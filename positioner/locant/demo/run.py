@@ -127,7 +127,7 @@ class Demo:
 
     def _leave_no_trace(self) -> None:
         for topic in self._topics:
-            self._link.publish(topic, b"", retain=True)
+            self._link.publish(topic, b"", retain=True, qos=1)
         self._link.close()
 
 

@@ -35,6 +35,7 @@ class _Round:
     """A device's scan in the making."""
 
     heard_s: float
+    period_s: float
     due_s: float
     waiting: set[str | None]  # None stands for collectors that may yet turn up.
     reports: dict[str, Report] = field(default_factory=dict)
@@ -59,13 +60,16 @@ class Joiner:
         lapped = [device for device, round_ in self._rounds.items() if name in round_.reports]
         done = [self._close(device, listening) for device in lapped]
         before = self._latest.get(name)
-        if before is None or report.heard_s - before[1].heard_s > 3 * report.period_s:
+        interval_s = report.heard_s - before[1].heard_s if before else float("inf")
+        if interval_s > 3 * report.period_s:
             self._newcomer_s = now_s
+        # A replay sends windows faster than they were heard.
+        same_time_s = report.heard_s - SAME_TIME_SHARE * min(report.period_s, interval_s)
         self._count += 1
         self._latest[name] = (self._count, report)
         for device, reading in report.readings.items():
             if reading.dbm is not None and device not in self._rounds:
-                self._rounds[device] = self._open(device, report, listening, now_s)
+                self._rounds[device] = self._open(device, report, same_time_s, listening, now_s)
         for round_ in self._rounds.values():
             round_.reports[name] = report
             round_.waiting.discard(name)
@@ -83,16 +87,22 @@ class Joiner:
     def forget_collector(self, name: str) -> None:
         self._latest.pop(name, None)
 
-    def _open(self, device: str, first: Report, listening: Collection[str], now_s: float) -> _Round:
-        round_ = _Round(first.heard_s, now_s + first.period_s + LATE_S, set(listening))
+    def _open(
+        self,
+        device: str,
+        first: Report,
+        same_time_s: float,
+        listening: Collection[str],
+        now_s: float,
+    ) -> _Round:
+        round_ = _Round(first.heard_s, first.period_s, now_s, set(listening))
         if now_s - self._newcomer_s < first.period_s:  # They tend to come together.
             round_.waiting.add(None)
         closed_at = self._closed_at.get(device, 0)
         for name in listening:
             count, report = self._latest[name]
             round_.due_s = max(round_.due_s, now_s + report.period_s + LATE_S)
-            same_time = first.heard_s - report.heard_s <= SAME_TIME_SHARE * first.period_s
-            if same_time and count > closed_at:
+            if report.heard_s > same_time_s and count > closed_at:
                 round_.reports[name] = report
                 round_.waiting.discard(name)
         return round_
@@ -114,4 +124,4 @@ class Joiner:
             on_channel = tuned is None or bool(channels.intersection(tuned) if channels else tuned)
             scan[name] = SILENT_DBM if telling and on_channel else None
         scan.update((name, reading.dbm) for name, reading in readings.items())
-        return Sighting(device, "fixed", scan, round_.heard_s)
+        return Sighting(device, "fixed", scan, round_.heard_s, round_.period_s)

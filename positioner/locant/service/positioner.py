@@ -73,7 +73,7 @@ class Positioner:
         self, enrolled: Mapping[str, Sequence[str]], removed: Sequence[str], now: Now
     ) -> None:
         self.intake.enrol(enrolled)
-        self._removed = set(removed)
+        self._removed.update(removed)
         for name in removed:
             self._forget(name)
         for name in enrolled.keys() - self.devices.keys():

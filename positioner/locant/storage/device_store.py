@@ -7,7 +7,7 @@ from locant_common.errors import LocantError
 from locant_common.readings import parse_mac
 from locant_common.topics import check_name
 
-MAX_ENROLLED_MACS = 4000  # They must all fit in one window, and in one `listen` message.
+MAX_ENROLLED_MACS = 2048  # As many as a collector listens for.
 
 
 class DeviceStore:

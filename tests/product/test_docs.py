@@ -1,0 +1,81 @@
+"""The manual's commands, examples and links, checked against the product."""
+
+import json
+import re
+import shlex
+import subprocess
+import sys
+import tomllib
+
+import click
+import pytest
+
+import locant.cli
+import locant_collector.cli
+from locant_common.messages import decode
+from tests.schemas import MESSAGES, schemas
+from tests.support import LOCANT, ROOT
+
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PROGRAMS = {"locant": locant.cli.main, "locant-collector": locant_collector.cli.main}
+
+
+def blocks(language):
+    pattern = re.compile(rf"^```{language} ?(\S*)\n(.*?)^```", re.MULTILINE | re.DOTALL)
+    return [(page.name, *block) for page in PAGES for block in pattern.findall(page.read_text())]
+
+
+def commands():
+    for page, _, text in blocks("sh"):
+        for line in text.replace("\\\n", "").splitlines():
+            if found := re.search(r"(?:^|\| |sudo |bin/)(locant(?:-collector)? [^|>&]*)", line):
+                yield pytest.param(shlex.split(found[1], comments=True), id=f"{page}: {found[1]}")
+
+
+@pytest.mark.parametrize("words", list(commands()))
+def test_each_command_exists_with_its_options(words):
+    command = PROGRAMS[words[0]]
+    arguments = words[1:]
+    while isinstance(command, click.Group):
+        command = command.commands[arguments.pop(0)]
+    _, extra, _ = command.make_parser(click.Context(command)).parse_args(arguments)
+    assert extra == []
+
+
+@pytest.mark.parametrize("words", [c for c in commands() if "docs/examples" in c.id])
+def test_commands_on_the_example_tables_run(words, tmp_path):
+    (tmp_path / "docs").symlink_to(ROOT / "docs")
+    assert subprocess.check_output([LOCANT, *words[1:]], cwd=tmp_path)
+
+
+@pytest.mark.parametrize(("page", "_", "code"), blocks("python"))
+def test_python_examples_run(page, _, code):
+    assert subprocess.run([sys.executable, "-c", code], cwd=ROOT).returncode == 0
+
+
+@pytest.mark.parametrize(("page", "kind", "text"), [each for each in blocks("json") if each[1]])
+def test_example_messages_are_read_whole(page, kind, text):
+    message = decode(text.encode(), MESSAGES[kind])
+    assert {key: getattr(message, key) for key in json.loads(text)} == json.loads(text)
+
+
+@pytest.mark.parametrize(("page", "_", "text"), blocks("toml"))
+def test_example_settings_exist(page, _, text):
+    daemons = (locant.cli.main.commands["serve"], locant_collector.cli.main.commands["run"])
+    flags = [{flag for option in each.params for flag in option.opts} for each in daemons]
+    assert any(each >= {f"--{key}" for key in tomllib.loads(text)} for each in flags)
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    for target, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text()):
+        path = page.parent / target if target else page
+        assert path.exists(), target
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", path.read_text().lower(), re.MULTILINE)
+            assert anchor in [re.sub(r"[^\w -]", "", each).replace(" ", "-") for each in headings]
+
+
+def test_the_schemas_are_those_of_the_code():
+    for path, text in schemas().items():
+        assert json.loads(path.read_text()) == json.loads(text), "run python -m tests.schemas"

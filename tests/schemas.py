@@ -1,0 +1,30 @@
+"""`python -m tests.schemas` writes docs/schemas from the message classes."""
+
+import json
+
+import msgspec
+
+from locant.service.health import Health
+from locant_common.messages import CollectorStatus, Event, Listen, Position, Window
+from tests.support import ROOT
+
+MESSAGES = {
+    "window": Window,
+    "collector-status": CollectorStatus,
+    "position": Position,
+    "event": Event,
+    "listen": Listen,
+    "health": Health,
+}
+
+
+def schemas():
+    return {
+        ROOT / "docs" / "schemas" / f"{name}.json": json.dumps(msgspec.json.schema(kind), indent=2)
+        for name, kind in MESSAGES.items()
+    }
+
+
+if __name__ == "__main__":
+    for path, text in schemas().items():
+        path.write_text(text + "\n")
