@@ -3,13 +3,12 @@
 import time
 
 from scipy.stats import gmean
-from sklearn.neighbors import KNeighborsRegressor
 
 from locant.evaluation.cluster_trials import AS_NEEDED, ONE_CLUSTER, searches, shapes
 from locant.evaluation.clusterings import CLUSTERINGS
 from locant.evaluation.trials import Trial
 from locant.matching.locator import Locator
-from tests.matching import plain
+from tests.bench.peers import PlainPeer
 from tests.matching.sites import PUBLISHED, SITES, errors_m, public
 
 
@@ -36,8 +35,7 @@ def quickest_s(jobs, repeats=15):
 
 def batch_us(site):
     survey, test = public(site), public(site, "test")
-    peer = KNeighborsRegressor(3, weights="distance", algorithm="brute")
-    peer.fit(*plain.fingerprints(survey)[:2])
+    peer = PlainPeer(survey).model
     locator, dense = Locator(survey, "wknn"), test.dense()
     jobs = [lambda: peer.predict(dense), lambda: locator.locate_many(test)]
     return [1e6 * taken / len(test) for taken in quickest_s(jobs)]

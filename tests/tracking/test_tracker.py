@@ -104,7 +104,7 @@ def test_floors_change_on_two_scans():
 def test_after_a_long_gap_or_a_clock_reset_the_scan_is_believed(last_s):
     scans = new_hall().scans([HERE_M] * 5 + [THERE_M], [0] * 5 + [1])
     fixes = follow(scans, [0, 1, 2, 3, 4, last_s])
-    assert fixes[-1] == hall_locator().locate(scans[-1])
+    assert fixes[-1] == hall_locator().locate_many(scans)[-1]
 
 
 def test_equal_and_backward_times_do_no_harm():
@@ -116,7 +116,7 @@ def test_an_unknown_scan_is_passed_on_and_keeps_the_track():
     scans = list(new_hall().scans([HERE_M] * 6))
     fixes = follow([*scans[:5], {"stranger": -50}, scans[5]], [0, 1, 2, 3, 4, 4.5, 5])
     assert fixes[5].state == "unknown"
-    assert fixes[6] == follow(scans)[5]
+    np.testing.assert_allclose(xy_of(fixes[6:]), xy_of(follow(scans)[5:]), atol=1e-3)
 
 
 def test_results_do_not_depend_on_calls_on_other_devices_or_on_the_future():

@@ -23,17 +23,6 @@ class Track:
     if smoothing turned one wrong room into a run of them.
     """
 
-    __slots__ = (
-        "_before",
-        "_doubt",
-        "_error_m2",
-        "_fixes",
-        "_last",
-        "_motion",
-        "_scatter_m2",
-        "time_s",
-    )
-
     def __init__(self, fix: Fix, place_m: complex, time_s: float) -> None:
         self.time_s = time_s
         self._before: tuple[Fix, complex] | None = None  # Where it was before a recent jump.
@@ -54,9 +43,11 @@ class Track:
         allowed_m2 = motion.variance_m2 + max(error_m2, self._error_m2) + _RUN_M_S**2 * gap_s
         far = apart_m**2 > _GATE * allowed_m2
         odd = far or _level(fix) != _level(last)
-        if odd and (self._doubt or self._fixes == 1 or gap_s > STALE_S or self._back(fix, place_m)):
+        if odd and (self._doubt or gap_s > STALE_S or self._unsettled(fix, place_m)):
             self._before = last, motion.place_m
-            return self._start(fix, place_m)
+            if far or gap_s > STALE_S:
+                return self._start(fix, place_m)
+            self._fixes, odd = 1, False  # Up or down the stairs: the motion goes on.
         self._doubt = odd
         if odd and last.confidence:  # The device may have gone there, and the fix must say so.
             last = last._replace(confidence=min(last.confidence, DOUBTFUL))
@@ -81,9 +72,11 @@ class Track:
         least_m2 = 0.2 * self._error_m2 + 0.6 * self._motion.variance_m2
         return max(self._error_m2 - 2 * self._scatter_m2, least_m2)
 
-    def _back(self, fix: Fix, place_m: complex) -> bool:
-        """Whether this fix says that a recent jump was a run of odd scans."""
-        if self._before is None or self._fixes > _WAY_BACK:
+    def _unsettled(self, fix: Fix, place_m: complex) -> bool:
+        """Whether the track rests on one scan, or on a recent jump that this fix takes back."""
+        if self._before is None:
+            return self._fixes == 1
+        if self._fixes > _WAY_BACK:
             return False
         before, before_m = self._before
         nearer = abs(place_m - before_m) < abs(place_m - self._motion.place_m)
