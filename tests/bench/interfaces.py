@@ -19,7 +19,9 @@ CALLS = {
     "`open_locator`, `locate` in a loop": (
         "list(map(locant.open_locator(site).locate, locant.read_scans(scans)))"
     ),
-    "`open_locator`, `locate_many`": "locant.open_locator(site).locate_many(locant.read_scans(scans))",
+    "`open_locator`, `locate_many`": (
+        "locant.open_locator(site).locate_many(locant.read_scans(scans))"
+    ),
 }
 
 
