@@ -23,7 +23,11 @@ _BLOCK_CHARACTERS = 2**17  # The arrays made from a block stay in the processor'
 
 
 def read_delimited(file: BinaryIO) -> Grid:
-    stream = io.TextIOWrapper(file, "utf-8-sig", newline="")
+    with io.TextIOWrapper(file, "utf-8-sig", newline="") as stream:
+        return _read(stream)
+
+
+def _read(stream: TextIO) -> Grid:
     block = ""
     for _ in range(HEAD_ROWS):
         if len(block) < 2 * limits.MAX_LINE_CHARACTERS:

@@ -165,7 +165,7 @@ class GridBuilder:
 
     def _repeats_header(self, rows: Indices, columns: Indices, codes: Codes) -> NDArray[np.bool_]:
         """Files that were joined end to end keep their headers."""
-        if self._names[-1] not in self._codes_by_text or not any(self._names):
+        if not any(self._names) or self._names[-1] not in self._codes_by_text:
             return np.zeros(rows[-1] + 1, bool)
         header = np.array([self._codes_by_text.get(name, -1) for name in self._names])
         same = (codes == header.take(columns, mode="clip")) & (codes != 0)

@@ -77,11 +77,12 @@ def find_header(rows: Sequence[Sequence[str]]) -> int | None:
     scores = {cell: _name_score(cell) for cell in set().union(*rows)}
     totals = [sum(map(scores.__getitem__, row[:width])) for row in rows]
     best = totals.index(max(totals))
-    names = [cell for cell in rows[best] if scores[cell]]
-    return best if any(number(name) != number(name) for name in names) else None
+    return best if any(scores[cell] > 1 for cell in rows[best]) else None
 
 
 def _name_score(cell: str) -> int:
+    if cell.startswith(VERBATIM):
+        return 2
     value = number(cell)
     if value < 0 or value == 100 or is_missing(cell) or tidy(cell) == UNMEASURED:
         return 0

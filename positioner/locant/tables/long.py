@@ -102,7 +102,9 @@ def _split_at_repeats(group_of: Indices, source_of: NDArray[np.int32], timed: bo
     pairs = group_of * (int(source_of.max()) + 2) + source_of
     order = np.argsort(pairs, kind="stable")
     again = np.diff(pairs[order], prepend=-2) == 0
-    if np.count_nonzero(np.diff(source_of)) == len(np.unique(source_of)) - 1:
+    sizes = np.unique(source_of, return_counts=True)[1]
+    by_source = np.count_nonzero(np.diff(source_of)) == len(sizes) - 1
+    if by_source and (sizes.min() == sizes.max() or (np.diff(group_of) < 0).any()):
         # Sorted by source, as when a wide table is melted: the nth repeat is in the nth scan.
         repeat = np.empty_like(rows)
         repeat[order] = rows - np.maximum.accumulate(np.where(again, 0, rows))

@@ -13,6 +13,7 @@ from locant.tables.wide import read_wide
 from locant_common.errors import LocantError
 
 _NAME = re.compile(r"(.*)(rss|crd)(\..*)", re.IGNORECASE)
+_ROLES = ("x", "y", "floor")
 _OTHER = {"rss": "crd", "crd": "rss", "RSS": "CRD", "CRD": "RSS", "Rss": "Crd", "Crd": "Rss"}
 
 
@@ -35,9 +36,7 @@ def read_pair(path: Path, grid: Grid) -> tuple[Scans, list[str]]:
             "and the crd file holds x, y and floor."
         )
     readings.names[:] = [f"AP{column + 1:03}" for column in range(len(readings.names))]
-    labels = read_labels(
-        places, dict(zip(["x", "y", "floor"], range(len(places.names)), strict=False))
-    )
+    labels = read_labels(places, {_ROLES[column]: column for column in range(len(places.names))})
     by_row = {name: values[codes] for name, (values, codes) in labels.items()}
     scans = replace(read_wide(readings), labels=Labels.of(len(places), **by_row))
     return scans, [f"paired with {sibling.name}", *readings.notes]

@@ -59,7 +59,7 @@ def _column_number(letters: bytes) -> int:
 
 def _grid(book: calamine.CalamineWorkbook, name: str) -> Grid:
     sheet = book.get_sheet_by_name(name, load_merged_cells=False)
-    cells = sheet.iter_rows(preserve_errors=True) if sheet.height else []
+    cells = sheet.iter_rows(preserve_errors=True) if sheet.height else iter([])
     rows = ([cell if type(cell) is str else _text(cell) for cell in row] for row in cells)
     builder = GridBuilder(list(islice(rows, HEAD_ROWS)), separator="")
     while block := list(islice(rows, 1 + 2**16 // (1 + sheet.width))):

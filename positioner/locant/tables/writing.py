@@ -9,6 +9,7 @@ import sys
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import nullcontext
+from itertools import pairwise
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -76,7 +77,7 @@ def _lines(scans: Scans) -> Iterator[bytes]:
     texts = _reading_cells(scans, values.tolist(), np.bincount(value_of).tolist())
     order = np.lexsort((scans.columns, scans.rows))
     columns, value_of, starts = scans.columns[order], value_of[order], scans.starts.tolist()
-    for row, (start, end) in enumerate(zip(starts, starts[1:], strict=False)):
+    for row, (start, end) in enumerate(pairwise(starts)):
         cells = [cells[row] for cells in labels.values()]
         parts, previous = [_quoted(cells)], -1 if labels else 0
         for column, value in zip(columns[start:end].data, value_of[start:end].data, strict=True):
@@ -108,7 +109,7 @@ def _label_cells(scans: Scans) -> dict[str, list[str]]:
             cells[field] = [str(run or "") for run in values.tolist()]
         else:
             cells[field[:-2]] = [_number_cell(value) for value in values.tolist()]
-    placed = any(cells["x"]) or any(cells["y"]) or not scans.sources
+    placed = any(cells["x"]) or any(cells["y"]) or len(scans.sources) < 2
     return {name: each for name, each in cells.items() if any(each) or (placed and name in "xy")}
 
 
