@@ -1,3 +1,5 @@
+import tracemalloc
+
 import numpy as np
 import pytest
 from scipy.spatial.distance import cdist
@@ -9,7 +11,7 @@ from locant.matching.fix import Fix
 from locant.matching.locator import Locator
 from locant.matching.radio_map import RadioMap
 from locant.matching.search import ClusterSearch
-from locant.survey.scans import Scans
+from locant.survey.scans import Labels, Scans
 from locant_common.errors import LocantError
 from tests.matching import plain
 from tests.matching.sites import KITCHEN, OFFICE, PUBLISHED, ROOMS, Hall, errors_m, home, xy_of
@@ -37,6 +39,45 @@ def test_nearest_neighbours_agree_with_scikit_learn(method, k, weights):
     peer = KNeighborsRegressor(k, weights=weights).fit(*plain.fingerprints(survey)[:2])
     fixes = Locator(survey, method).locate_many(test)
     np.testing.assert_allclose(xy_of(fixes), peer.predict(test.dense()), atol=1e-4)
+
+
+def test_the_product_and_the_clusters_give_the_same_neighbours():
+    hall = Hall(150, sources=60)
+    survey = hall.survey(6)
+    locator, scans = Locator(survey, "wknn"), [*hall.anywhere(100), *survey.take(slice(20))]
+    # One unmeasured reading sends a whole batch through the clusters.
+    by_clusters = locator.locate_many([*scans, {**scans[0], hall.sources[0]: None}])[:-1]
+    assert locator.locate_many(scans) == by_clusters
+    np.testing.assert_allclose(xy_of(by_clusters[100:]), survey.labels.xy_m[:20], atol=1e-9)
+
+
+def test_mwknn_weighs_by_the_path_loss_model():
+    survey = Scans.from_dicts([{"a": -40}, {"a": -70}], x_m=[0, 11], y_m=0)
+    assert Locator(survey, "mwknn").locate({"a": -40}).x_m == pytest.approx(1)  # 30 dB: ten to one.
+
+
+def test_rank_sees_order_and_not_gain():
+    orders = [{"a": -40, "b": -50, "c": -60}, {"a": -60, "b": -50, "c": -40}]
+    locator = Locator(Scans.from_dicts(orders, x_m=[0, 6], y_m=0), "rank")
+    assert locator.locate({"a": -71, "b": -72, "c": -90}).x_m == pytest.approx(0, abs=1e-6)
+    assert locator.locate({"b": -30, "a": -31, "c": -32}).x_m == pytest.approx(2)  # Footrules 2, 4.
+
+
+def test_a_large_site_builds_in_little_memory():
+    side, rng = 140, np.random.default_rng(0)
+    x, y = np.indices((side, side)).reshape(2, -1)
+    near = (x[:, None] // 2 + np.arange(25) // 5) * side + y[:, None] // 2 + np.arange(25) % 5
+    sources, columns = np.unique(near, return_inverse=True)
+    labels = Labels.of(side**2, x_m=2.0 * x, y_m=2.0 * y)
+    starts, dbm = 25 * np.arange(side**2 + 1), rng.uniform(-90, -40, near.size)
+    survey = Scans(tuple(map(str, sources)), starts, columns.ravel().astype(np.int32), dbm, labels)
+    tracemalloc.start()
+    locator = Locator(survey, "dbscan-td")
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < side**2 * len(sources)  # An eighth of a dense table.
+    some = survey.take(slice(None, None, 1000))
+    assert np.median(errors_m(locator.locate_many(some), some)) < 3
 
 
 def test_td_and_dbscan_td_follow_the_equations():

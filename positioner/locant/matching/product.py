@@ -9,7 +9,7 @@ from locant.survey.scans import Floats
 
 _MAX_CELLS = 4_000_000  # Beyond this, opening a few clusters is quicker, and needs no dense table.
 _CHUNK_CELLS = 65_536  # A chunk's distances stay in the processor's cache.
-_DENSE_SHARE = 0.08  # A dense product is about a dozen times as fast, cell for cell.
+_DENSE_SHARE = 0.18  # A dense product is five or six times as fast, cell for cell.
 
 
 class ProductSearch:

@@ -11,7 +11,7 @@ RADIUS_PER_SIGMA = 2.146  # The circle that holds nine tenths of a round Gaussia
 USUAL_RADIUS_M = 10.0  # For methods that give none. The gaits cover a wide range around it.
 STALE_S = 15.0  # After this, a device may be anywhere on any floor, and no fix is doubted.
 
-_GATE = 16.0  # A fix is a jump beyond this many variances: four standard deviations.
+_GATE = 25.0  # A fix is a jump beyond this many variances: five standard deviations.
 _RUN_M_S = 1.2  # Along each axis; movement that the gate always allows for.
 _WAY_BACK = 4  # Fixes for which a jump can be taken back at once.
 
