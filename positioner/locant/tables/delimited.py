@@ -66,8 +66,9 @@ def _separator(head: str) -> str:
         scores[separator] = sum(
             times
             for cell, times in cells.most_common(500)
-            if not cell.endswith(",")
-            and (number(cell) == number(cell) or is_known(cell) or parse_mac(cell))
+            if (number(cell) == number(cell) and not cell.endswith(","))
+            or (is_known(cell) and not any(other in cell for other in "\t;|,"))
+            or parse_mac(cell)
         )
     best = max(scores.values())
     return next(each for each in SEPARATORS if scores.get(each) == best) if best else ","

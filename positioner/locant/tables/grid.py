@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from locant.tables import limits
 from locant.tables.fills import may_be_fill
-from locant.tables.header import find_header, is_label
+from locant.tables.header import ALIASES, find_header, is_label, name_and_unit
 from locant.tables.spelling import decimal_marks, is_missing, number, shown, tidy
 from locant_common.errors import LocantError
 
@@ -213,8 +213,11 @@ class GridBuilder:
 
 
 def _are_units(cells: list[str], names: list[str]) -> bool:
+    """Under a room, `m` is a name, and under a source, `-` is not heard."""
+    measures = {*ALIASES["x"], *ALIASES["y"], *ALIASES["time"]}
     return all(map(_UNITS.fullmatch, cells)) and any(
-        cell and (is_label(name) or cell != "-") for cell, name in zip(cells, names, strict=False)
+        cell and (name_and_unit(name)[0] in measures or not (is_label(name) or cell == "-"))
+        for cell, name in zip(cells, names, strict=False)
     )
 
 
