@@ -109,8 +109,10 @@ def _label_cells(scans: Scans) -> dict[str, list[str]]:
             cells[field] = [str(run or "") for run in values.tolist()]
         else:
             cells[field[:-2]] = [_number_cell(value) for value in values.tolist()]
-    placed = any(cells["x"]) or any(cells["y"]) or len(scans.sources) < 2
-    return {name: each for name, each in cells.items() if any(each) or (placed and name in "xy")}
+    used = {name for name, each in cells.items() if any(each)}
+    if used & {"x", "y"} or len(used) + len(scans.sources) < 2:  # One column shows no separator.
+        used |= {"x", "y"}
+    return {name: each for name, each in cells.items() if name in used}
 
 
 def _name_cell(name: str, verbatim: bool = False) -> str:
