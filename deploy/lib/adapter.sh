@@ -54,9 +54,8 @@ only_suitable_interface() {
     esac
 }
 
-# Settles option[interface], as a MAC, and option[source], unless the settings already have.
+# Sets adapter_mac and adapter_source: from the flags, the settings, or what is plugged in.
 choose_adapter() {
-    is_new collector || given interface || given source || given mode || return 0
     local config name wanted=${option[interface]-} source=${option[source]-}
     config=$(config_of collector)
     if [[ -z $wanted ]]; then
@@ -73,7 +72,7 @@ choose_adapter() {
     if [[ -z $name ]]; then
         [[ ${wanted,,} =~ ^([0-9a-f]{2}:){5}[0-9a-f]{2}$ ]] ||
             fail "There is no Wi-Fi adapter ${wanted@Q}. \`iw dev\` lists them."
-        option[interface]=${wanted,,} option[source]=${source:-monitor}
+        adapter_mac=${wanted,,} adapter_source=${source:-monitor}
         say "The adapter $wanted is not plugged in. The collector will wait for it."
         return
     fi
@@ -86,18 +85,17 @@ choose_adapter() {
     elif [[ $source != scan ]]; then
         if can_monitor "$name" && ! is_connected "$name"; then source=monitor; else source=scan; fi
     fi
-    option[interface]=$(permanent_mac "$name") option[source]=$source
-    say "The collector gets $name (${option[interface]}), with the $source source."
+    adapter_mac=$(permanent_mac "$name") adapter_source=$source
+    say "The collector gets $name ($adapter_mac), with the $source source."
 }
 
 # NetworkManager would pull a monitor back into managed mode. A scanning adapter stays with it.
 release_adapter() {
-    given interface || return 0
     local file
     file=/etc/NetworkManager/conf.d/$(unit_of collector).conf
-    if [[ ${option[source]} == monitor ]]; then
+    if [[ $adapter_source == monitor ]]; then
         mkdir -p "${file%/*}"
-        printf '[keyfile]\nunmanaged-devices+=mac:%s\n' "${option[interface]}" >"$file"
+        printf '[keyfile]\nunmanaged-devices+=mac:%s\n' "$adapter_mac" >"$file"
     else
         rm -f "$file"
     fi

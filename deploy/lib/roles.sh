@@ -20,7 +20,7 @@ set_up_positioner() {
     if given instance; then http=off; fi # The first site has the usual port.
 
     begin_config "$config" "locant serve"
-    site=$(settle name site "${option[instance]-home}")
+    site=$(settle site site "${option[instance]-home}")
     http=$(settle http http "$http")
     if given home-assistant; then
         sed -Ei "/$(key_pattern home-assistant)/d" "$draft"
@@ -41,16 +41,18 @@ set_up_positioner() {
 }
 
 set_up_collector() {
-    local config site name key
+    local config site name
     config=$(config_of collector)
     begin_config "$config" "locant-collector run"
     # On a hub, a new collector joins the positioner's site.
-    site=$(get_setting "$ETC/locant-positioner.toml" name)
+    site=$(get_setting "$ETC/locant-positioner.toml" site)
     site=$(settle site site "${site:-home}")
     name=$(settle name name "${HOSTNAME%%.*}${option[instance]:+-${option[instance]}}")
-    for key in mode interface source; do
-        if given "$key"; then set_setting "$draft" "$key" "${option[$key]}"; fi
-    done
+    if given mode; then set_setting "$draft" mode "${option[mode]}"; fi
+    if is_new collector || given interface || given source || given mode; then
+        set_setting "$draft" interface "$adapter_mac"
+        set_setting "$draft" source "$adapter_source"
+    fi
     set_up_login collector "$site" "$name"
     mv "$draft" "$config"
     release_adapter
@@ -122,14 +124,15 @@ use_broker() {
 }
 
 start_services() {
-    local unit restart=("${services[@]}")
-    if [[ $software_changed ]]; then
+    local role unit restart=("${services[@]}")
+    for role in "${outdated[@]}"; do
         for unit in $(systemctl list-units --plain --no-legend --state=active,activating \
-            'locant-broker.service' 'locant-positioner*' 'locant-collector*' | cut -d' ' -f1); do
-            [[ " ${services[*]} " == *" ${unit%.service} "* ]] || restart+=("${unit%.service}")
+            "locant-$role*.service" | sed 's/\.service.*//'); do
+            [[ " ${restart[*]} " == *" $unit "* ]] || restart+=("$unit")
         done
-    fi
-    if ((${#services[@]})); then systemctl --quiet enable "${services[@]}"; fi
+    done
+    if ((${#services[@]})); then systemctl --quiet --no-reload enable "${services[@]}"; fi
+    systemctl daemon-reload
     for unit in "${restart[@]}"; do
         say "Starting $unit"
         systemctl restart "$unit" || {

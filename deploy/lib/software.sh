@@ -3,7 +3,7 @@
 # All that a node without a positioner needs. pyproject.toml has the versions.
 COLLECTOR_NEEDS='click|msgspec|paho-mqtt|pyroute2|scapy'
 
-software_changed=
+outdated=() # Roles whose running services need a restart.
 
 # Whether this machine has the role, or is getting it.
 has() {
@@ -29,11 +29,10 @@ install_packages() {
     if [[ ${missing[0]} == mosquitto ]]; then systemctl --quiet disable --now mosquitto; fi
 }
 
-# requirements PATTERN prints the dependencies whose names match.
-requirements() {
+collector_requirements() {
     python3 -I -c 'import sys, tomllib
 print(*tomllib.load(sys.stdin.buffer)["project"]["dependencies"], sep="\n")' <"$TREE/pyproject.toml" |
-        grep -E "^($1)\b"
+        grep -E "^($COLLECTOR_NEEDS)\b"
 }
 
 venv_pip() {
@@ -46,13 +45,12 @@ install_software() {
     has collector || has positioner || return 0
     python3 -I -c 'import sys; sys.exit(sys.version_info < (3, 11))' ||
         fail "locant needs Python 3.11: Raspberry Pi OS Bookworm, Debian 12, or later."
-    local names=$COLLECTOR_NEEDS version needs
-    if has positioner; then names='.*'; fi
+    local version needs
     version=$(
         cd "$TREE"
         {
             python3 --version
-            echo "$names"
+            if has positioner; then echo positioner; fi
             find pyproject.toml common collector positioner -type f ! -name '*.pyc' -print0 |
                 sort -z | xargs -0 sha256sum
         } | sha256sum
@@ -66,11 +64,16 @@ install_software() {
     for folder in "$VENV"/lib/python3*/site-packages; do
         ln -sfT /usr/lib/python3/dist-packages/systemd "$folder/systemd"
     done
-    mapfile -t needs < <(requirements "$names")
-    venv_pip install --prefer-binary "${needs[@]}"
-    venv_pip install --no-deps --force-reinstall "$TREE"
+    # pip installs a folder anew, even if its version number is the same.
+    if has positioner; then
+        venv_pip install --prefer-binary "$TREE"
+    else
+        mapfile -t needs < <(collector_requirements)
+        venv_pip install --prefer-binary "${needs[@]}"
+        venv_pip install --no-deps "$TREE"
+    fi
     echo "$version" >"$VENV/installed"
-    software_changed=yes
+    outdated+=(positioner collector)
 }
 
 install_units() {
@@ -78,12 +81,11 @@ install_units() {
     for role in broker positioner collector; do
         has "$role" || continue
         for file in "$TREE/systemd/locant-$role"*.service; do
-            cmp -s "$file" "$UNITS/${file##*/}" || software_changed=yes
+            cmp -s "$file" "$UNITS/${file##*/}" || outdated+=("$role")
             install -m 644 "$file" "$UNITS"
         done
     done
     if has broker; then install "$TREE/deploy/locant-broker" /usr/local/sbin; fi
     if has positioner; then ln -sf "$VENV/bin/locant" /usr/local/bin; fi
     if has collector; then ln -sf "$VENV/bin/locant-collector" /usr/local/bin; fi
-    systemctl daemon-reload
 }

@@ -8,6 +8,7 @@ uninstall() {
         rm -f "$file"
     done
     systemctl daemon-reload
+    systemctl reset-failed 'locant-*'
     rm -rf "$VENV" /usr/local/bin/locant{,-collector} /usr/local/sbin/locant-broker \
         /etc/NetworkManager/conf.d/locant-collector*.conf /run/locant-collector*
     reload_network_manager

@@ -184,7 +184,8 @@ def test_only_the_login_file_holds_the_password(hub):
     files = [path for path in hub.folder.rglob("*") if path.is_file()]
     assert [path.name for path in files if password in path.read_text()] == ["a.login"]
     assert password not in done.stdout
-    assert [path.name for path in files if path.stat().st_mode & 0o077] == ["mosquitto.conf"]
+    public = {path.name for path in files if path.stat().st_mode & 0o077}
+    assert public == {"mosquitto.conf", "authority.crt"}
 
 
 def test_logins_added_at_once_all_work(hub):

@@ -9,7 +9,7 @@ from pathlib import Path
 from tests.lab.image import ROOT
 
 SOURCES = "pyproject.toml README.md LICENSE common collector positioner systemd deploy tests"
-TIMEOUT_S = 30 * 60
+TIMEOUT_S = 45 * 60
 
 JOB = """\
 mkdir /src && cd /src && tar -xf /share/source.tar --no-same-owner

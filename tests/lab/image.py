@@ -11,13 +11,14 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
 CACHE = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache")) / "locant-lab"
+BYTECODE = "/var/cache/bytecode"  # In the guest.
 PYTHONS = {"bookworm": "3.11", "trixie": "3.13"}
 
 # About what Raspberry Pi OS Lite has, and the lab's own tools.
 INSTALLED = """systemd systemd-sysv udev dbus kmod procps iproute2 iw rfkill wireless-regdb
     network-manager wpasupplicant hostapd openssl ca-certificates python3 python3-pip"""
 # Left for the installer to fetch, from an apt repository on the guest's disk.
-STAGED = "mosquitto mosquitto-clients python3-systemd libpcap0.8"
+STAGED = "mosquitto mosquitto-clients python3-systemd"
 MASKED = "hostapd getty.target apt-daily.timer apt-daily-upgrade.timer NetworkManager-wait-online"
 
 JOB_UNIT = """\
@@ -159,7 +160,11 @@ def _build_initrd(folder, root, busybox):
 
 
 def _build_guest(folder, system, python, requirements):
-    """Add the wheels, and a compiled copy of them in /opt/lab for the lab's own code."""
+    """Add the wheels, and a copy of them in /opt/lab for the lab's own code.
+
+    Compiling scipy under emulation would take minutes. So it is done here, into a cache that the
+    installed copy shares. Python checks each entry against the hash of its source.
+    """
     root = folder / "root"
     _run("cp", "--archive", "--link", system / "root", root)
     _run(
@@ -170,9 +175,15 @@ def _build_guest(folder, system, python, requirements):
     )
     _inside(
         root,
-        """
+        f"""
         pip install --no-index --no-deps --no-compile --target /opt/lab /srv/wheels/*.whl
-        python3 -m compileall -qq -x /tests/ --invalidation-mode checked-hash /opt/lab || true
+        export PYTHONPYCACHEPREFIX={BYTECODE}
+        python3 -m compileall -f -qq -x /tests/ --invalidation-mode checked-hash \
+            /opt/lab /usr/lib/python{python} /usr/lib/python3/dist-packages/pip
+        mkdir -p {BYTECODE}/opt/locant/lib/python{python} /etc/systemd/system.conf.d
+        ln -s {BYTECODE}/opt/lab {BYTECODE}/opt/locant/lib/python{python}/site-packages
+        printf '[Manager]\\nDefaultEnvironment=PYTHONPYCACHEPREFIX={BYTECODE}\\n' \
+            >/etc/systemd/system.conf.d/lab.conf
         """,
     )
     _run("mke2fs", "-q", "-t", "ext4", "-d", root, folder / "disk", "4G")
