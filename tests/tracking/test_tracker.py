@@ -136,6 +136,15 @@ def test_results_do_not_depend_on_calls_on_other_devices_or_on_the_future():
     assert tracker.update_many([], [], []) == []
 
 
+def test_projected_coordinates_track_as_well_as_local_ones():
+    hall, origin_m = Hall(20), np.array([-7_600.0, 4_864_900.0])
+    survey, walk = hall.survey(), wander(hall, 60, 1, 1, 3)
+    local_m = xy_of(track_walks(Locator(survey, "wknn"), walk))
+    survey.labels.x_m[:], survey.labels.y_m[:] = (survey.labels.xy_m + origin_m).T
+    projected_m = xy_of(track_walks(Locator(survey, "wknn"), walk))
+    np.testing.assert_allclose(projected_m - origin_m, local_m, atol=1e-4)
+
+
 def test_a_forgotten_device_starts_anew():
     tracker, scans = Tracker(hall_locator()), list(new_hall().scans([HERE_M] * 6))
     tracker.update_many(["cart"] * 5, scans[:5], range(5))

@@ -10,7 +10,6 @@ from locant_common.errors import LocantError
 try:
     from matplotlib import rc_context
     from matplotlib.axes import Axes
-    from matplotlib.backend_bases import FigureCanvasBase
     from matplotlib.figure import Figure
 except ImportError as error:
     raise LocantError("Plots need matplotlib: pip install 'locant[plot]'.") from error
@@ -31,7 +30,7 @@ _STYLE: dict[Any, object] = {
 
 def check_path(path: Path) -> None:
     """Refuse now what would only fail after the long work."""
-    if path.suffix[1:].lower() not in FigureCanvasBase.get_supported_filetypes():
+    if path.suffix.lower() not in (".png", ".svg", ".pdf"):
         raise LocantError(f"Cannot draw {path}. End its name with .png, .svg or .pdf.")
     if not path.parent.is_dir():
         raise LocantError(f"Cannot draw {path}: there is no folder {path.parent}.")

@@ -14,8 +14,9 @@ Blur = tuple[complex, float]
 
 
 class Candidates(NamedTuple):
-    place_m: complex  # The fix's; the candidates' x and y count from here.
-    terms: Floats  # (4, k): 1, x, y and x² + y². Distances and moments are products with these.
+    place_m: complex  # The fix's.
+    origin_m: complex  # Of the terms.
+    terms: Floats  # (k, 4): 1, x, y and x² + y². Distances and moments are products with these.
     weights: Floats
 
     def seen_from(self, priors: Sequence[Blur]) -> list[Blur]:
@@ -25,38 +26,42 @@ class Candidates(NamedTuple):
         """
         factors = []
         for place_m, variance_m2 in priors:
-            at_m = place_m - self.place_m
+            at_m = place_m - self.origin_m
             factors.append((abs(at_m) ** 2 + 4 * variance_m2, -2 * at_m.real, -2 * at_m.imag, 1.0))
-        spans = np.array(factors).dot(self.terms)
-        near = self.weights / (spans * spans * spans)
+        spans = np.array(factors).dot(self.terms.T)
+        moments = (self.weights / (spans * spans * spans)).dot(self.terms).tolist()
+        if not moments[0][0]:  # A method without candidates has only its fix.
+            return [(self.place_m, 0.0)] * len(priors)
         seen = []
-        for total, x_m, y_m, square_m2 in near.dot(self.terms.T).tolist():
-            total = total or 1.0  # With no candidates, there is only the fix.
+        for total, x_m, y_m, square_m2 in moments:
             mean_m = complex(x_m, y_m) / total
-            seen.append((self.place_m + mean_m, (square_m2 / total - abs(mean_m) ** 2) / 2))
+            seen.append((self.origin_m + mean_m, (square_m2 / total - abs(mean_m) ** 2) / 2))
         return seen
 
 
 class CandidateMaker:
-    """Keeps a scan's candidates that have coordinates and are on the level of the likeliest."""
+    """Keeps a scan's candidates that have coordinates and are on the level of its fix."""
 
     def __init__(self, places: Places) -> None:
-        self._places = places
-        self._places_m = np.nan_to_num(places.xy_m) @ np.array([1, 1j])
-        self._placed = ~np.isnan(places.xy_m[:, 0])
-        self._all_placed = bool(self._placed.all())
+        placed = ~np.isnan(places.xy_m[:, 0])
+        self._level = np.where(placed, places.level, -1)
+        self._mixed = len(places.floors) > 1 or not placed.all()
+        # Each level counts from one of its own points: squares of projected coordinates are too
+        # large to subtract.
+        origins_m = np.zeros((len(places.floors), 2))
+        origins_m[places.level[placed]] = places.xy_m[placed]
+        x_m, y_m = np.nan_to_num(places.xy_m - origins_m[places.level]).T
+        self._terms = np.column_stack([np.ones(len(x_m)), x_m, y_m, x_m**2 + y_m**2])
+        self._origins_m = [complex(*origin_m) for origin_m in origins_m.tolist()]
+        names = zip(places.buildings, places.floors, strict=True)
+        self._levels = {name: level for level, name in enumerate(names)}
 
     def each(self, matches: Matches) -> Iterator[Candidates]:
-        places, (fixes, points, weights) = self._places, matches
-        if len(places.floors) > 1 and points.size:
-            level = places.level.take(points)
-            weights = weights * (
-                level == level[np.arange(len(level)), weights.argmax(axis=1), None]
-            )
-        if not self._all_placed:
-            weights = weights * self._placed.take(points)
-        fixes_m = [complex(fix.x_m or 0, fix.y_m or 0) for fix in fixes]
-        offsets_m = self._places_m.take(points) - np.array(fixes_m)[:, None]
-        terms = np.ones((len(points), 4, points.shape[1]))
-        terms[:, 1], terms[:, 2], terms[:, 3] = offsets_m.real, offsets_m.imag, abs(offsets_m) ** 2
-        return map(Candidates, fixes_m, terms, weights)
+        fixes, points, weights = matches
+        levels = [self._levels.get((fix.building, fix.floor), 0) for fix in fixes]
+        if self._mixed:
+            weights = weights * (self._level.take(points) == np.array(levels)[:, None])
+        terms = self._terms.take(points, axis=0)
+        for row, (fix, level) in enumerate(zip(fixes, levels, strict=True)):
+            place_m = complex(fix.x_m or 0, fix.y_m or 0)
+            yield Candidates(place_m, self._origins_m[level], terms[row], weights[row])
