@@ -1,6 +1,7 @@
 """Importing a table into the site, and exporting its survey."""
 
 import asyncio
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Annotated
@@ -49,8 +50,8 @@ class TablesApi:
                     async for chunk in limited_body(request, MAX_TABLE_BYTES):
                         file.write(chunk)
                 async with self._turn:
-                    job = (import_files, self._site.path, [path], upload.mode)
-                    return reply({"report": await run_in_threadpool(run_apart, *job)})
+                    job = partial(import_files, self._site.path, [path], upload.mode)
+                    return reply({"report": await run_in_threadpool(run_apart, job)})
             except OSError as error:
                 raise LocantError(f"Cannot keep the upload: {error.strerror}.") from error
             except LocantError as error:

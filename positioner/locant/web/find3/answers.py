@@ -3,6 +3,7 @@
 import asyncio
 import time
 from collections import deque
+from collections.abc import Callable
 from contextlib import suppress
 from datetime import datetime
 from typing import Any
@@ -10,11 +11,11 @@ from typing import Any
 from starlette.websockets import WebSocket, WebSocketDisconnect
 
 from locant.service.service import Service
+from locant.tables.find3 import Find3Scan
 from locant.web.calls import Call
-from locant.web.find3.posts import Post, device_name
+from locant.web.find3.posts import device_name
 from locant_common.errors import LocantError
 from locant_common.messages import Position, encode
-from locant_common.readings import parse_mac
 
 MAX_SOCKETS = 64
 MAX_POSTS_KEPT = 1000
@@ -25,10 +26,10 @@ PUSH_EVERY_S = 0.1
 class Answers:
     def __init__(self, service: Service) -> None:
         self._service = service
-        self._posts: dict[str, Post] = {}
+        self._posts: dict[str, Find3Scan] = {}
         self._sockets = 0
 
-    def remember(self, post: Post) -> None:
+    def remember(self, post: Find3Scan) -> None:
         """Keep a device's latest post to send back. Call this while holding the service's lock."""
         self._posts.pop(post.device, None)
         self._posts[post.device] = post
@@ -36,16 +37,14 @@ class Answers:
             del self._posts[next(iter(self._posts))]
 
     def device_called(self, given: str) -> str:
-        """Our name for a device. FIND3 calls one that scanners hear `wifi-<mac>`."""
+        """The name under which the positioner knows a device that FIND3 calls so."""
         name, positioner = device_name(given), self._service.positioner
         with self._service.lock:
-            if owner := positioner.intake.device_of_mac.get(
-                parse_mac(name.removeprefix("wifi-")) or ""
-            ):
+            owner = positioner.intake.device_of_mac.get(name, name)
+            if owner in positioner.devices:
                 return owner
-            if name in positioner.devices:
-                return name
-            return next((each for each in positioner.devices if device_name(each) == name), name)
+            names = list(positioner.devices)
+        return next((each for each in names if device_name(each) == name), owner)
 
     def location(self, call: Call) -> object:
         position = self._heard(call)
@@ -76,7 +75,7 @@ class Answers:
             return await socket.close()
         self._sockets += 1
         family, given = (socket.query_params.get(name, "") for name in ("family", "device"))
-        waiting: deque[tuple[Position, Post | None]] = deque(maxlen=MAX_WAITING_PUSHES)
+        waiting: deque[tuple[Position, Find3Scan | None]] = deque(maxlen=MAX_WAITING_PUSHES)
         wanted = ""
 
         def keep(position: Position) -> None:
@@ -96,7 +95,7 @@ class Answers:
             self._sockets -= 1
             await asyncio.to_thread(self._listen, keep, on=False)
 
-    def _listen(self, listener: Any, *, on: bool) -> None:
+    def _listen(self, listener: Callable[[Position], None], *, on: bool) -> None:
         with self._service.lock, suppress(ValueError):
             listeners = self._service.positioner.on_position
             (listeners.append if on else listeners.remove)(listener)
@@ -133,12 +132,18 @@ def _unix_s(position: Position) -> float:
     return datetime.fromisoformat(position.time).timestamp()
 
 
-def _push(position: Position, post: Post | None, family: str) -> dict[str, Any]:
+def _push(position: Position, post: Find3Scan | None, family: str) -> dict[str, Any]:
     """The app reads every key of `sensors` unchecked, and compares its time with its own clock."""
     room, probability = _guess(position)
     time_ms = round(1000 * _unix_s(position))
     return {
-        "sensors": post or Post(time_ms, family, position.device),
+        "sensors": {
+            "t": round(1000 * post.time_s) if post and post.time_s else time_ms,
+            "f": post.family if post else family,
+            "d": position.device,
+            "l": post.room if post else "",
+            "s": {"wifi": post.rss_dbm if post else {}, "bluetooth": {}},
+        },
         "guesses": [{"location": room, "probability": probability}],
         "location": room,
         "time": time_ms,

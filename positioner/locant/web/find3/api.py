@@ -2,22 +2,25 @@
 
 import time
 from collections.abc import Callable
+from dataclasses import replace
 
-from msgspec import Struct, structs
+from msgspec import Struct
 from starlette.responses import PlainTextResponse, RedirectResponse
 from starlette.routing import BaseRoute, WebSocketRoute
 
 from locant.service.recording import Place
 from locant.service.service import Service, now
 from locant.service.sighting import Sighting
+from locant.tables.find3 import Find3Scan
+from locant.tables.spelling import tidy
 from locant.web.calls import Call, refusal, route
 from locant.web.find3.answers import Answers
 from locant.web.find3.learning import LEARNING_S, Learning, site_room
-from locant.web.find3.posts import OldPost, Post
+from locant.web.find3.posts import read_post
 from locant.web.recorder import Recorder
 from locant_common.errors import LocantError
 from locant_common.messages import Text, Window, timestamp
-from locant_common.readings import SILENT_DBM, STRONGEST_DBM, WEAKEST_DBM
+from locant_common.readings import SILENT_DBM
 
 LISTENING_S = (1.0, 120.0)  # How long a passive scanner may have listened for one post.
 
@@ -40,8 +43,8 @@ class Find3Api:
         device = "{family}/{device:path}"
         calls: list[tuple[str, str, Callable[[Call], object]]] = [
             ("POST", "/data", self._data),
-            ("POST", "/learn", self._old_learn),
-            ("POST", "/track", self._old_track),
+            ("POST", "/learn", self._learn),
+            ("POST", "/track", self._track),
             ("POST", "/passive", self._passive),
             ("POST", "/api/v1/settings/passive", self._passive_learning),
             ("GET", f"/api/v1/location/{device}", self._answers.location),
@@ -53,27 +56,25 @@ class Find3Api:
         return [*routes, WebSocketRoute("/ws", self._answers.follow)]
 
     def _data(self, call: Call) -> object:
-        return self._scan(call.json(Post), locate=call.parameters.get("justsave") != "1")
+        return self._scan(read_post(call.body), locate=call.parameters.get("justsave") != "1")
 
-    def _old_learn(self, call: Call) -> object:
-        post = call.json(OldPost).as_post()
-        if not post.room.strip():
+    def _learn(self, call: Call) -> object:
+        post = read_post(call.body)
+        if not post.room:
             raise LocantError("Give the location to learn.")
         return self._scan(post)
 
-    def _old_track(self, call: Call) -> object:
-        return self._scan(structs.replace(call.json(OldPost).as_post(), room=""))
+    def _track(self, call: Call) -> object:
+        return self._scan(replace(read_post(call.body), room=""))
 
-    def _scan(self, posted: Post, *, locate: bool = True) -> object:
+    def _scan(self, post: Find3Scan, *, locate: bool = True) -> object:
         """Neither client keeps a scan for later, so each is fresh whatever its clock says."""
-        post, positioner = posted.checked(time.time()), self._service.positioner
-        levels = post.sensors.wifi.values()
-        if not any(WEAKEST_DBM <= dbm <= STRONGEST_DBM and dbm != SILENT_DBM for dbm in levels):
+        if all(dbm == SILENT_DBM for dbm in post.rss_dbm.values()):
             raise LocantError(
                 "The scan is empty: it has no Wi-Fi reading in dBm. "
                 "On Android, turn on Wi-Fi and location, and let the app use them."
             )
-        window = Window(rss_dbm=dict(post.sensors.wifi), time=timestamp(post.time / 1000))
+        window = Window(rss_dbm=dict(post.rss_dbm), time=timestamp(post.time_s or time.time()))
         with self._service.lock:
             sightings = self._hear(post.device, window)
         if not sightings:
@@ -85,22 +86,27 @@ class Find3Api:
         if locate:
             with self._service.lock:
                 self._answers.remember(post)
-                positioner.locate(sightings, now())
+                self._service.positioner.locate(sightings, now())
         return _STORED
 
     def _passive(self, call: Call) -> object:
         """The post is a scanner's. The intake drops every MAC in it that is not enrolled."""
-        post, positioner = call.json(Post).checked(time.time()), self._service.positioner
-        heard: dict[str, float | None] = {mac: dbm for mac, dbm in post.sensors.wifi.items() if dbm}
+        post, positioner = read_post(call.body), self._service.positioner
         with self._service.lock:
             moment, scanner = now(), positioner.intake.collectors.get(post.device)
             # It posts as soon as it has listened, and dates the post by when it began.
-            spans_s = [moment.unix_s - post.time / 1000]
-            if scanner:
-                spans_s.insert(0, moment.monotonic_s - scanner.heard_s)
+            began_s = post.time_s or moment.unix_s
+            spans_s = (
+                moment.monotonic_s - scanner.heard_s if scanner else 0,
+                moment.unix_s - began_s,
+            )
             listened_s = next((s for s in spans_s if LISTENING_S[0] <= s <= LISTENING_S[1]), None)
-            ended = timestamp(post.time / 1000 + (listened_s or 0))
-            window = Window(mode="fixed", rss_dbm=heard, time=ended, duration_s=listened_s)
+            window = Window(
+                mode="fixed",
+                rss_dbm=dict(post.rss_dbm),
+                time=timestamp(post.time_s + (listened_s or 0)) if post.time_s else None,
+                duration_s=listened_s,
+            )
             positioner.locate(self._hear(post.device, window), moment)
         return _STORED
 
@@ -117,7 +123,7 @@ class Find3Api:
                 f"{device!r} is not enrolled, so it is not listened for. "
                 "Enrol its MAC on the Set up page, or with `locant devices add`."
             )
-        room = settings.location.strip().lower()
+        room = tidy(settings.location).lower()
         place = Place(site_room(site, room)) if room else None
         self._recorder.stop(device)
         if place:

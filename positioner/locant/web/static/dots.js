@@ -65,11 +65,9 @@ export function drawDots(pen, nowMs, chosen) {
   }));
   all.sort((a, b) => (a.name === chosen) - (b.name === chosen));
   for (const { dot, place, colour, full } of all) {
-    pen.circle(place, place[2] * pen.pxPerM, {
-      fill: full && `${colour}1f`,
-      stroke: `${colour}55`,
-    });
-    pen.line([...dot.trail, place], { stroke: `${colour}80`, width: full ? 2.5 : 1 });
+    const edge = { stroke: `${colour}66`, width: pen.hairline };
+    pen.circle(place, place[2] * pen.pxPerM, { ...edge, fill: full && `${colour}1f` });
+    pen.line([...dot.trail, place], { stroke: `${colour}99`, width: full ? 2.5 : pen.hairline });
   }
   for (const { name, place, colour, full } of all) {
     pen.circle(place, full ? 7.5 : 4, { fill: colour, stroke: full && "#fff", width: 2.5 });

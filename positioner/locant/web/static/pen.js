@@ -20,6 +20,7 @@ export class Pen {
     context.setTransform(density, 0, 0, density, 0, 0);
     context.clearRect(0, 0, size.x, size.y);
     Object.assign(context, { lineJoin: "round", textAlign: "center", textBaseline: "middle" });
+    this.hairline = 1 / density; // A line of one device pixel is drawn several times faster.
     this.corner = map.containerPointToLatLng([0, 0]);
     this.pxPerM = 2 ** map.getZoom();
   }

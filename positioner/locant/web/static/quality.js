@@ -10,6 +10,7 @@ const ERROR_RAMP = ["#fde9a9", "#fbb862", "#f0763b", "#cf3a37", "#7f1440"];
 const SIGNAL_RAMP = ["#d6ecd2", "#8fd0b8", "#3fa7c0", "#2a6cb0", "#1d2f7a"];
 const SIGNAL_DBM = [-90, -40];
 const MOST_ROWS = 12;
+const RETRY_MS = 30_000; // Each try may start the whole work again.
 
 const message = h("p.note");
 const [modeChoice, summary, layerChoice, legend] = [h("div"), h("div"), h("div"), h("div")];
@@ -28,6 +29,7 @@ let layer = "error";
 let [report, signal] = [null, null];
 let [reportKey, signalKey] = ["", ""];
 let isAsking = false;
+let retryMs = 0;
 
 export const panel = [
   h("section", h("h2", "How good the survey is"), modeChoice, message, summary),
@@ -47,7 +49,7 @@ export function update() {
     ),
   );
   if (!mode) show(null, "Record or import a survey, and this page tests it.");
-  else if (!isAsking && store.live) refresh(mode);
+  else if (!isAsking && store.live && performance.now() > retryMs) refresh(mode);
   details.hidden = !report;
   if (!report) return;
   const layers = stage.level() ? { error: "Error", signal: "Signal" } : null;
@@ -84,7 +86,7 @@ async function refresh(mode) {
       stage.redraw();
     }
   } catch (error) {
-    reportKey = key; // Asking again would only start the same work again.
+    [reportKey, retryMs] = ["", performance.now() + RETRY_MS];
     show(null, error.message);
   } finally {
     isAsking = false;
@@ -113,7 +115,8 @@ function show(next, text) {
   notify();
 }
 
-function summaryOf({ scores, held_out_by }) {
+function summaryOf({ scores, held_out_by, rooms, spots }) {
+  const isTooSparse = spots.length && rooms.some(({ hit }) => hit === 0);
   const hasFloors = store.site.levels.length > 1 && scores.floor_hit !== null;
   return [
     figures([
@@ -127,6 +130,11 @@ function summaryOf({ scores, held_out_by }) {
       "p.soft",
       `Each ${held_out_by} was located by a map made without it: ${count(scores.scans, "scan")}, one at a time, with no tracking.`,
     ),
+    isTooSparse &&
+      h(
+        "p.note",
+        "A room with only one spot cannot be found without it, so it scores nothing here. Record three or more in each.",
+      ),
   ];
 }
 

@@ -116,7 +116,7 @@ function drawRoom({ name, outline_m }) {
   // The name goes at the top, since devices and survey spots tend to be in the middle.
   const { point, widthM } = inside(outline_m, Math.max(0.45, 11 / still.pxPerM));
   const withinPx = widthM * still.pxPerM;
-  still.label(point, name, { colour: "#5b667a", withinPx, sizePx: withinPx < 100 ? 10 : 13 });
+  still.label(point, name, { colour: "#5b667a", withinPx, sizePx: still.pxPerM < 18 ? 10 : 13 });
 }
 
 function planBounds(plan) {

@@ -69,15 +69,15 @@ const recordings = () => new Map(Object.entries(store.live?.recordings ?? {}));
 const isRecording = () => recordings().get(device.value)?.state === "recording";
 
 export function update() {
+  if (!store.live) return; // A walker's phone drops out now and then, and the run goes on.
   const mobile = collectors()
     .filter(({ mode }) => mode === "mobile")
     .map(({ name }) => name);
   const names = [...new Set([...Object.keys(store.site.devices), ...mobile])].sort(byName);
-  if (store.live)
-    setOptions(
-      device,
-      names.map((name) => [name, name]),
-    );
+  setOptions(
+    device,
+    names.map((name) => [name, name]),
+  );
   setOptions(
     roomOptions,
     roomNames()
