@@ -14,7 +14,7 @@ MAX_WINDOW_SOURCES = 4096
 
 Text = Annotated[str, Meta(max_length=128)]
 Seconds = Annotated[float, Meta(ge=0, le=1e10)]
-Count = Annotated[int, Meta(ge=0)]
+Count = Annotated[int, Meta(ge=0, le=2**53)]
 State = Literal["located", "unknown", "away", "unavailable"]
 M = TypeVar("M", bound=Struct)
 

@@ -50,7 +50,7 @@ class Fleet:
             publication(
                 f"locant/home/collectors/{number % DEVICES}/window",
                 b'%s,"seq":%d,"clock_s":%.3f}'
-                % (self._bodies[number % len(self._bodies)], number, now_s),
+                % (self._bodies[number % len(self._bodies)], number // DEVICES, now_s),
             )
             for number in numbers
         )

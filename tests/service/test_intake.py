@@ -96,6 +96,7 @@ def test_nothing_known_or_nothing_possible_is_unknown(scan):
 def test_repeats_and_overtaken_windows_are_dropped_but_a_restart_is_not():
     home = Home()
     assert [cart(home, boot="a", seq=seq) for seq in (5, 5, 7, 6)] == [True, False, True, False]
+    assert home.health().dropped == {"repeated": 2, "missed": 1}
     assert cart(home, boot="b", seq=0)
     assert not cart(home, boot="a", seq=8)
     assert cart(home, boot="b", seq=1)

@@ -21,7 +21,8 @@ BOOTS_REMEMBERED = 4
 class Stream:
     """The windows of one start of one collector."""
 
-    seq: int = -1
+    seq: int = -1  # Of the last window that was used.
+    highest_seq: int = -1
     heard_s: float = -float("inf")
     _quickest_s: float = float("inf")  # The least of arrival less sending, on the two clocks.
     _arrived_s: float = 0.0
@@ -75,6 +76,15 @@ class Collector:
         if not (status.boot and outdated):
             self.status, self._reported = status, status.state
             self.mode = status.mode or self.mode
+
+    def missed(self, window: Window) -> int:
+        """How many windows this one's number passes over, as when the broker's queue was full."""
+        stream = self._streams.get(window.boot)
+        if stream is None or window.seq is None:
+            return 0
+        before = max(stream.seq, stream.highest_seq)
+        stream.highest_seq = max(before, window.seq)
+        return max(window.seq - before - 1, 0) if before >= 0 else 0
 
     def admit(self, window: Window, now_s: float) -> Literal["repeated", "stale", "clash"] | None:
         """Take in a window, setting `heard_s`, or say why it must be dropped."""

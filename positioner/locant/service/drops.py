@@ -6,7 +6,9 @@ from typing import Literal
 
 log = logging.getLogger(__name__)
 
-Reason = Literal["malformed", "impossible", "repeated", "stale", "clash", "limit", "overload"]
+Reason = Literal[
+    "malformed", "impossible", "missed", "repeated", "stale", "clash", "limit", "overload"
+]
 
 LOG_EVERY_S = 60.0
 

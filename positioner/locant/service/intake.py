@@ -79,6 +79,8 @@ class Intake:
         collector = self._collector(name, now_s)
         if collector is None:
             return []
+        if missed := collector.missed(window):
+            self.drops.add("missed", f"windows from {name!r} on the way here", now_s, missed)
         if reason := collector.admit(window, now_s):
             self.drops.add(reason, f"a window from {name!r}: {_REMEDIES[reason]}", now_s)
             return []
