@@ -48,12 +48,10 @@ class Recorder:
             self._active[device] = Recording(
                 site.surveys, device, mode, place, time.monotonic(), seconds=seconds, walk=name
             )
-            self._latest.pop(device, None)
+            ended = [each for each in self._latest if each not in self._active]
+            for oldest in ended[:-MAX_RECORDINGS]:
+                del self._latest[oldest]
             self._save(device)
-            if ended := [each for each in self._latest if each not in self._active][
-                :-MAX_RECORDINGS
-            ]:
-                del self._latest[ended[0]]
             if self._saver is None:
                 with self._service.lock:
                     self._service.positioner.on_sighting.append(self._hear)

@@ -65,11 +65,6 @@ export function update() {
   stage.animate();
 }
 
-export function draw(pen) {
-  const { plan, spots } = stage.level();
-  if (!plan) for (const spot of spots) pen.circle(spot, 2.5, { fill: "#b6c0d0" });
-}
-
 export const animate = (pen, nowMs) => drawDots(pen, nowMs, chosen);
 export const tap = (point) => choose(nearestDot(point, 24 / stage.pxPerM()));
 

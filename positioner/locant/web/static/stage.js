@@ -102,7 +102,9 @@ function drawFrame(nowMs) {
     stillIsStale = false;
     still.begin();
     roomsInView().forEach(drawRoom);
-    page.draw?.(still);
+    if (page.draw) page.draw(still);
+    else if (!level().plan)
+      for (const spot of level().spots) still.circle(spot, 2.5, { fill: "#b6c0d0" });
     tool?.draw?.(still);
   }
   moving.begin();
