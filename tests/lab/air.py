@@ -7,6 +7,8 @@ from pyroute2.netlink import NLM_F_ACK, NLM_F_REQUEST, genlmsg
 from pyroute2.netlink.exceptions import NetlinkError
 from pyroute2.netlink.generic import GenericNetlinkSocket
 
+COMMAND_TIMEOUT_S = 600
+
 _NEW_RADIO, _DELETE_RADIO = 4, 5
 
 _away = set()
@@ -23,11 +25,17 @@ while True:
 
 def sh(command, **options):
     """Run a shell command and return its output, which a failure shows."""
-    done = subprocess.run(
+    with subprocess.Popen(
         command, shell=True, text=True, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, **options
-    )
-    assert done.returncode == 0, f"`{command}` gave {done.returncode}:\n{done.stdout}"
-    return done.stdout
+    ) as process:
+        try:
+            output, _ = process.communicate(timeout=COMMAND_TIMEOUT_S)
+        except subprocess.TimeoutExpired as error:
+            stuck = sh("ps --forest -o pid,stat,wchan,args -N --ppid 2")
+            process.kill()
+            raise AssertionError(f"`{command}` hangs after {error.output}:\n{stuck}") from None
+    assert process.returncode == 0, f"`{command}` gave {process.returncode}:\n{output}"
+    return output
 
 
 def mac(radio):
