@@ -27,7 +27,7 @@ class Window(Struct, kw_only=True):
     """What one collector heard over a short time."""
 
     v: Literal[1] = 1
-    mode: Mode = "mobile"
+    mode: Mode | None = None  # Left out, it is mobile unless the site knows better.
     boot: Text | None = None  # Random for each start of the collector.
     seq: Count | None = None
     time: Text | None = None  # The sender's wall clock: reported, never trusted.

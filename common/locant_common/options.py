@@ -113,6 +113,8 @@ def _load_config(ctx: click.Context, _: click.Parameter, path: str | None) -> No
         # One file serves all of a program's commands, so each takes only its own keys.
         if (option := ours.get(_key(key))) and option.name:
             # As text, a value of the wrong type gets the same message as a wrong flag.
+            if _key(key) in map(_key, option.secondary_opts) and isinstance(value, bool):
+                value = not value
             items = [str(item) for item in value] if isinstance(value, list) else [str(value)]
             ctx.default_map[option.name] = items if option.multiple else " ".join(items)
 
@@ -123,7 +125,7 @@ def _settings(command: click.Command) -> dict[str, click.Option]:
         _key(flag): option
         for option in command.params
         if isinstance(option, click.Option) and option.envvar and option.expose_value
-        for flag in option.opts
+        for flag in option.opts + option.secondary_opts
     }
     for each in command.commands.values() if isinstance(command, click.Group) else ():
         found.update(_settings(each))

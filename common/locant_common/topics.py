@@ -11,9 +11,13 @@ MAX_NAME_CHARS = 64
 _SPECIAL = re.compile(r"[/+#%]")
 
 
+def is_name(name: str) -> bool:
+    return bool(name.strip()) and len(name) <= MAX_NAME_CHARS and name.isprintable()
+
+
 def check_name(name: str, what: str) -> str:
     """Return the name of a device or room, if it is short, printable text."""
-    if not name.strip() or len(name) > MAX_NAME_CHARS or not name.isprintable():
+    if not is_name(name):
         raise LocantError(
             f"{name[:80]!r} cannot name a {what}: use 1 to {MAX_NAME_CHARS} printable characters."
         )

@@ -125,18 +125,20 @@ def test_an_old_window_is_never_the_current_position():
 
 def test_windows_held_up_in_a_stalled_broker_are_known_to_be_old():
     home = Home()
-    assert cart(home, clock_s=0)
+    assert cart(home, boot="a", clock_s=0)
     home.wait(20)
-    assert [sent_s for sent_s in range(1, 21) if cart(home, clock_s=sent_s)] == [*range(15, 21)]
+    assert [sent_s for sent_s in range(1, 21) if cart(home, boot="a", clock_s=sent_s)] == [
+        *range(15, 21)
+    ]
 
 
 def test_a_laptop_that_slept_is_believed_again():
     home = Home()
-    assert cart(home, clock_s=0)
+    assert cart(home, boot="a", clock_s=0)
     home.wait(3600)
     answered = []
     for sent_s in range(1, 10):
-        answered.append(cart(home, clock_s=sent_s))
+        answered.append(cart(home, boot="a", clock_s=sent_s))
         home.wait(1)
     assert answered[5:] == [True] * 4
 

@@ -1,5 +1,6 @@
 import json
 import logging
+import random
 
 import pytest
 
@@ -98,3 +99,41 @@ def test_a_collector_whose_clock_is_days_off_still_joins_and_is_reported():
         home.wait(1)
     assert scans(home) == [KITCHEN] * 2
     assert all(each["time"].startswith("2027-01-01") for each in home.positions())
+
+
+def test_a_probe_on_a_channel_that_others_did_not_visit_says_nothing_of_them():
+    home = Home()
+    home.live(3)
+    home.send("pi-a", fixed_window(-45, frames={PHONE: 4}, frequencies_mhz=[2412, 2462]))
+    home.send("pi-b", fixed_window(None, frequencies_mhz=[2412, 5180]))
+    home.send("pi-c", fixed_window(None, frequencies_mhz=[2412, 2462]))
+    assert scans(home) == [{"pi-a": -45, "pi-b": None, "pi-c": -100}]
+    assert json.loads(home.said("listen")[-1])["device_mhz"] == {}
+
+
+@pytest.mark.parametrize("lengths_s", [(1, 1, 1), (1, 1, 5), (2, 1, 3)])
+def test_a_burst_across_the_ends_of_windows_never_reads_as_silence(lengths_s):
+    home, chance = Home(), random.Random(0)
+    bursts_s = [20 * number + chance.random() * 5 for number in range(1, 30)]
+    ends = sorted(
+        (phase_s + count * length_s, length_s, name)
+        for name, length_s, phase_s in zip(COLLECTORS, lengths_s, (0, 0.31, 0.72), strict=True)
+        for count in range(600 // length_s)
+    )
+    for end_s, length_s, name in ends:
+        home.wait(end_s - home.time_s)
+        heard = any(end_s - length_s - 0.3 < start_s < end_s for start_s in bursts_s)
+        home.send(name, fixed_window(KITCHEN[name] if heard else None, duration_s=length_s))
+    assert len(home.sightings) > len(bursts_s)
+    assert not [scan for scan in scans(home) if -100 in scan.values()]
+    assert {each["room"] for each in home.positions()[1:]} == {"kitchen"}
+
+
+def test_slow_senders_that_give_only_readings_are_joined_too():
+    home = Home()
+    for step in range(30):
+        name = COLLECTORS[step % 3]
+        home.send(name, {"rss_dbm": {PHONE: KITCHEN[name]} if step > 8 else {}})
+        home.wait(10)
+    assert scans(home) == [KITCHEN] * 7
+    assert set(home.positioner.devices) == {"phone"}

@@ -125,3 +125,31 @@ def test_removing_a_device_clears_every_retained_topic_and_stops_listening():
     left = b"".join(topic.encode() + payload for topic, payload in retained.items() if payload)
     assert b"phone" not in left
     assert PHONE.encode() not in left
+
+
+def test_losing_the_only_collector_that_heard_it_is_not_leaving():
+    home = Home()
+    home.live(5, (-45, None, None))
+    home.live(600, collectors=("pi-b", "pi-c"))
+    assert home.rooms()[-1] == "unavailable"
+    assert "away" not in home.rooms()
+
+
+def test_collectors_that_cannot_measure_it_do_not_make_it_away():
+    home = Home()
+    home.live(5, "kitchen")
+    home.live(600, rss_dbm={PHONE: None})
+    assert home.rooms() == ["unavailable", "kitchen", "unavailable"]
+
+
+def test_a_collector_cannot_take_an_enrolled_devices_name():
+    home = Home()
+    home.live(5, "kitchen")
+    home.send("phone", {"mode": "mobile", "rss_dbm": {"other": -50}})
+    assert (home.positions()[-1]["room"], home.health().dropped) == ("kitchen", {"clash": 1})
+
+
+def test_a_retained_topic_that_is_no_name_is_ignored():
+    home = Home(devices={})
+    home.deliver(Message(f"{ROOT}/devices/{'%' * 22_000}/room", b"kitchen", True))
+    assert not home.positioner.devices

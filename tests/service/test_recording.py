@@ -67,3 +67,13 @@ def test_deleting_a_run_while_it_records_ends_it(site):
 def test_a_place_must_be_one(place):
     with pytest.raises(LocantError):
         Place(*place)
+
+
+def test_a_collector_that_comes_or_goes_during_a_run_is_unmeasured_and_not_silent(site):
+    recording = Recording(site.surveys, "phone", "fixed", Place("kitchen"), 0)
+    for time_s, scan in enumerate([{"a": -45}, {"a": -100, "b": -70}, {"b": -71}, {"a": -46}]):
+        recording.hear(Sighting("phone", "fixed", scan, time_s))
+        if time_s in (0, 3):
+            recording.save(time_s)
+    expected = [{"a": -45, "b": None}, {"b": -70}, {"a": None, "b": -71}, {"a": -46, "b": None}]
+    assert list(site.survey("fixed")) == expected

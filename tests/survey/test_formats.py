@@ -23,6 +23,7 @@ def test_format_1_opens_whole(tmp_path):
         ("mobile", "cart", "mt76x2u"),
         ("fixed", "phone", None),
     ]
+    assert list(site.survey("fixed")) == [{"pi-a": -45}, {"pi-a": -46, "pi-b": None}]
     assert site.layout.plans() == [Plan("North", "1", "image/png", 4, 2, 2.5)]
     assert site.layout.image("North", "1")[1].startswith(b"\x89PNG")
     assert site.devices.enrolled() == {"phone": ["02:00:00:00:00:a1"]}

@@ -155,3 +155,13 @@ def test_a_kill_during_an_import_leaves_all_of_it_or_none(site, table, share):
                 process.kill()
     assert len(read_survey(site.path)) in (3, 60_003)
     assert len(read_survey(site.path, "fixed")) == 2
+
+
+def test_another_file_in_its_place_has_another_revision(site, table, tmp_path):
+    import_files(tmp_path / "other.locant", [table(FIXED)])
+    assert Site(tmp_path / "other.locant").revision().survey != site.revision().survey
+
+
+def test_a_room_named_like_a_state_is_refused(site, table):
+    with pytest.raises(LocantError, match="'Away'"):
+        import_files(site.path, [table("room,pi-a\naway,-60\n")])

@@ -11,7 +11,7 @@ CollectorState = Literal["online", "deaf", "offline", "clash"]
 # Older than this, a window says where the device was, not where it is.
 FRESH_S = 5.0
 # A sender that does not say how often it reports may be a phone, held to a scan every 30 s.
-SILENCE_S = (5.0, 120.0)  # The least, and the most without a stated duration.
+SILENCE_S = (5.0, 120.0)  # The least allowed, with and without a stated duration.
 CLASH_MEMORY_S = 30.0
 CLOCK_DRIFT = 1e-3  # Ten times what two cheap crystals differ by.
 BOOTS_REMEMBERED = 4
@@ -94,7 +94,9 @@ class Collector:
             self._boot = window.boot
             if len(self._streams) > BOOTS_REMEMBERED:
                 del self._streams[next(iter(self._streams))]
-        heard_s = now_s - window.age_s - stream.transit_s(window.clock_s, now_s)
+        # Without a boot, a monotonic clock may have started again at any time.
+        sent_s = window.clock_s if window.boot else None
+        heard_s = now_s - window.age_s - stream.transit_s(sent_s, now_s)
         if now_s - heard_s > FRESH_S:
             return "stale"
         if window.seq is None:
@@ -117,12 +119,10 @@ class Collector:
         # Some senders pause between windows. One long gap is an outage; two are a habit.
         gap_s = heard_s - self.heard_s
         usual_s, self._gap_s = min(gap_s, self._gap_s), gap_s
-        self.period_s = min(window.duration_s or 1.0, most_s)
-        if window.duration_s:
-            pace_s = max(self.period_s, usual_s if usual_s < most_s else 0.0)
-            self._silence_s = max(least_s, 3 * pace_s)
-        else:
-            self._silence_s = most_s
-        self._boot, self.mode, self._reported = window.boot, window.mode, "online"
+        self.period_s = min(
+            max(window.duration_s or 1.0, usual_s if usual_s < most_s else 0), most_s
+        )
+        self._silence_s = max(least_s if window.duration_s else most_s, 3 * self.period_s)
+        self._boot, self.mode, self._reported = window.boot, window.mode or "mobile", "online"
         self.heard_s = max(heard_s, self.heard_s)
         self.sender_time = (window.time, heard_s) if window.time else None

@@ -1,5 +1,6 @@
 """One device's presence: its latest position, its steady room, and the events between rooms."""
 
+from collections.abc import Sequence
 from typing import Literal, get_args
 
 from locant.matching.fix import Fix
@@ -7,6 +8,9 @@ from locant.service.sighting import Sighting
 from locant.tracking.rooms import SteadyRoom
 from locant_common.messages import Event, Position, State, timestamp
 from locant_common.readings import Mode
+
+# Unwatched for longer than this, a phone may have moved or left unheard.
+OUTAGE_S = 30.0
 
 
 def position_of(device: str, fix: Fix, time: str) -> Position:
@@ -26,14 +30,15 @@ def position_of(device: str, fix: Fix, time: str) -> Position:
 
 
 class Device:
-    def __init__(self, name: str, mode: Mode, now_s: float, unix_s: float) -> None:
+    def __init__(self, name: str, mode: Mode, unix_s: float) -> None:
         self.name = name
         self.mode = mode
-        self.known_s = now_s
         self.heard_s = -float("inf")
+        self.heard_by: Sequence[str] = ()  # The fixed collectors that heard it last.
         self.position = Position(device=name, state="unavailable", time=timestamp(unix_s))
         self.room = "unavailable"  # The room topic's text.
         self._last_heard = (self.position, self.room)
+        self._watched_s = (-float("inf"), -float("inf"))  # Since, and until.
         self._track_s = 0.0
         self._steady = SteadyRoom()
         self._entered: str | None = None  # As the events have told it.
@@ -45,6 +50,9 @@ class Device:
         self._track_s += max(gap_s, sighting.duration_s)
         self.heard_s = max(self.heard_s, sighting.heard_s)
         self.mode = sighting.mode
+        if sighting.mode == "fixed":
+            self.heard_by = sighting.heard
+            self._watch(sighting.heard_s)
         return self._track_s
 
     def place(self, fix: Fix, track_s: float, unix_s: float) -> None:
@@ -53,21 +61,34 @@ class Device:
         self._last_heard = (self.position, self.room)
 
     def lose(self, state: Literal["away", "unavailable"], unix_s: float) -> None:
-        self.position = Position(device=self.name, state=state, time=timestamp(unix_s))
-        self.room = state
-        if state == "away":
-            self.forget_room()
+        if self.position.state != state:
+            self.position = Position(device=self.name, state=state, time=timestamp(unix_s))
+            self.room = state
 
-    def resume(self) -> None:
-        """Go back to the last position, with its own time, after a short outage."""
-        self.position, self.room = self._last_heard
+    def wait(self, watched: bool, away_after_s: float, now_s: float, unix_s: float) -> None:
+        """Judge its silence. It is `watched` if a collector that last heard it still could."""
+        if watched:
+            self._watch(now_s)
+        since_s, until_s = self._watched_s
+        if now_s - until_s > OUTAGE_S:
+            self.lose("unavailable", unix_s)
+        elif until_s - max(self.heard_s, since_s) >= away_after_s:
+            self.lose("away", unix_s)
+            self.heard_by = ()
+            self.forget_room()
+        elif self.position.state == "unavailable" and self.heard_s >= since_s:
+            self.position, self.room = self._last_heard  # With its own, older time.
+
+    def _watch(self, now_s: float) -> None:
+        since_s, until_s = self._watched_s
+        self._watched_s = (since_s if now_s - until_s <= OUTAGE_S else now_s, max(now_s, until_s))
 
     def forget_room(self) -> None:
         self._steady = SteadyRoom()
 
     def recall(self, room: str) -> None:
         """Take the room that an earlier positioner left retained as already entered."""
-        if self.heard_s < self.known_s and room not in get_args(State):
+        if self.heard_s == -float("inf") and room not in get_args(State):
             self._entered = room
 
     def events(self) -> list[Event]:

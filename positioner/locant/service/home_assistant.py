@@ -7,7 +7,7 @@ from typing import Any
 from locant.service.device import Device
 from locant_common import __version__
 from locant_common.messages import encode
-from locant_common.topics import Topics
+from locant_common.topics import Topics, check_level
 
 Retained = dict[str, bytes]  # Payloads by topic.
 
@@ -16,6 +16,8 @@ class HomeAssistant:
     """No entity reads a time or a measurement: each change is a row in the recorder."""
 
     def __init__(self, topics: Topics, prefix: str) -> None:
+        for level in prefix.split("/"):
+            check_level(level, "discovery prefix")
         self.birth_topic = f"{prefix}/status"
         self._topics = topics
         self._prefix = prefix

@@ -1,6 +1,6 @@
 """From collectors' messages to sightings: checked, fresh, and of enrolled devices only."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 
 from locant.service.collectors import Collector
 from locant.service.drops import Drops
@@ -9,7 +9,7 @@ from locant.service.sighting import Sighting
 from locant_common.errors import LocantError
 from locant_common.link import Message
 from locant_common.messages import CollectorStatus, Window, decode
-from locant_common.readings import SILENT_DBM, STRONGEST_DBM, WEAKEST_DBM, source_key
+from locant_common.readings import SILENT_DBM, STRONGEST_DBM, WEAKEST_DBM, Mode, source_key
 from locant_common.topics import Topics, check_level
 
 MAX_COLLECTORS = 5000  # Each mobile device is one.
@@ -31,12 +31,15 @@ class Intake:
         self.collectors: dict[str, Collector] = {}
         self.device_of_mac: dict[str, str] = {}
         self.device_mhz: dict[str, int] = {}  # By MAC.
+        self.surveyed_collectors: Collection[str] = ()  # The fixed map's sources.
+        self._enrolled: Collection[str] = ()
         self._fixed: dict[str, Collector] = {}
         self._joiner = Joiner()
 
     def enrol(self, devices: Mapping[str, Sequence[str]]) -> None:
-        for device in set(self.device_of_mac.values()) - set(devices):
+        for device in set(self._enrolled) - set(devices):
             self._joiner.forget_device(device)
+        self._enrolled = set(devices)
         self.device_of_mac = {mac: name for name, macs in devices.items() for mac in macs}
         self.device_mhz = {m: mhz for m, mhz in self.device_mhz.items() if m in self.device_of_mac}
 
@@ -49,7 +52,11 @@ class Intake:
         """When there is no room for another collector, those that can make way."""
         if len(self.collectors) < MAX_COLLECTORS and len(self._fixed) < MAX_FIXED_COLLECTORS:
             return []
-        return [name for name, each in self.collectors.items() if now_s - each.heard_s > GONE_S]
+        gone = (name for name, each in self.collectors.items() if now_s - each.heard_s > GONE_S)
+        return [name for name in gone if name not in self._enrolled]
+
+    def could_hear(self, device: str, collectors: Collection[str]) -> bool:
+        return any(self._joiner.measures(name, device) for name in collectors)
 
     def listening_fixed(self, now_s: float) -> list[str]:
         return [
@@ -65,6 +72,7 @@ class Intake:
             if kind == "window":
                 window = decode(message.payload, Window)
                 if not message.retained:
+                    window.mode = window.mode or self._mode_that_fits(name, window)
                     return self.hear(name, window, now_s)
                 self.drops.add("stale", f"a retained window from {name!r}: do not retain", now_s)
             elif message.payload:
@@ -76,6 +84,10 @@ class Intake:
         return []
 
     def hear(self, name: str, window: Window, now_s: float) -> list[Sighting]:
+        if window.mode != "fixed" and name in self._enrolled:
+            what = f"a mobile window from {name!r}: an enrolled device has that name; change one"
+            self.drops.add("clash", what, now_s)
+            return []
         collector = self._collector(name, now_s)
         if collector is None:
             return []
@@ -94,6 +106,12 @@ class Intake:
 
     def close_due(self, now_s: float) -> list[Sighting]:
         return self._joiner.close_due(self.listening_fixed(now_s), now_s)
+
+    def _mode_that_fits(self, name: str, window: Window) -> Mode:
+        known = name in self._fixed or source_key(name) in self.surveyed_collectors
+        if known or not self.device_of_mac.keys().isdisjoint(map(source_key, window.rss_dbm)):
+            return "fixed"
+        return "mobile"
 
     def _collector(self, name: str, now_s: float) -> Collector | None:
         collector = self.collectors.get(name)
@@ -125,19 +143,20 @@ class Intake:
         self._fixed[name] = collector
         frames = {source_key(mac): count for mac, count in (window.frames or {}).items()}
         channels = {source_key(mac): mhz for mac, mhz in (window.source_mhz or {}).items()}
-        tuned = window.frequencies_mhz
-        only_mhz = tuned[0] if tuned and len(tuned) == 1 else None
         readings: dict[str, Reading] = {}
         for mac, dbm in scan.items():
             device = self.device_of_mac.get(mac)
             if device is None or dbm == SILENT_DBM:
                 continue
-            reading = Reading(dbm, frames.get(mac), channels.get(mac, only_mhz))
+            reading = Reading(dbm, frames.get(mac), channels.get(mac))
             if dbm is not None and reading.mhz:
                 self.device_mhz[mac] = reading.mhz
             if device not in readings or _weight(reading) > _weight(readings[device]):
                 readings[device] = reading
-        report = Report(name, collector.heard_s, collector.period_s, tuned, readings)
+        heard_s, period_s = collector.heard_s, collector.period_s
+        report = Report(
+            name, heard_s - period_s, heard_s, period_s, window.frequencies_mhz, readings
+        )
         return self._joiner.add(report, self.listening_fixed(now_s), now_s)
 
 

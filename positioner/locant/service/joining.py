@@ -1,5 +1,6 @@
 """Fixed mode: the windows of several collectors become one scan for each device."""
 
+from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -24,18 +25,22 @@ class Report(NamedTuple):
     """One collector's window, cut down to the enrolled devices that it heard or could not."""
 
     collector: str
+    started_s: float
     heard_s: float
     period_s: float
     frequencies_mhz: Sequence[int] | None
     readings: Mapping[str, Reading]
+
+    @property
+    def slack_s(self) -> float:
+        return SAME_TIME_SHARE * (self.heard_s - self.started_s)
 
 
 @dataclass(slots=True)
 class _Round:
     """A device's scan in the making."""
 
-    heard_s: float
-    period_s: float
+    first: Report
     due_s: float
     waiting: set[str | None]  # None stands for collectors that may yet turn up.
     reports: dict[str, Report] = field(default_factory=dict)
@@ -52,6 +57,8 @@ class Joiner:
         self._latest: dict[str, tuple[int, Report]] = {}
         self._rounds: dict[str, _Round] = {}
         self._closed_at: dict[str, int] = {}  # The count of reports when each last round closed.
+        # By device and collector: the latest reading, and when it was heard.
+        self._last_heard = defaultdict[str, dict[str, tuple[float, Reading]]](dict)
         self._count = 0
         self._newcomer_s = -float("inf")  # When a collector last started, or came back.
 
@@ -59,17 +66,18 @@ class Joiner:
         name = report.collector
         lapped = [device for device, round_ in self._rounds.items() if name in round_.reports]
         done = [self._close(device, listening) for device in lapped]
-        before = self._latest.get(name)
-        interval_s = report.heard_s - before[1].heard_s if before else float("inf")
-        if interval_s > 3 * report.period_s:
+        before_s = self._latest[name][1].heard_s if name in self._latest else -float("inf")
+        if report.heard_s - before_s > 3 * report.period_s:
             self._newcomer_s = now_s
         # A replay sends windows faster than they were heard.
-        same_time_s = report.heard_s - SAME_TIME_SHARE * min(report.period_s, interval_s)
+        report = report._replace(started_s=max(report.started_s, before_s))
         self._count += 1
         self._latest[name] = (self._count, report)
         for device, reading in report.readings.items():
-            if reading.dbm is not None and device not in self._rounds:
-                self._rounds[device] = self._open(device, report, same_time_s, listening, now_s)
+            if reading.dbm is not None:
+                self._last_heard[device][name] = (report.heard_s, reading)
+                if device not in self._rounds:
+                    self._rounds[device] = self._open(device, report, listening, now_s)
         for round_ in self._rounds.values():
             round_.reports[name] = report
             round_.waiting.discard(name)
@@ -80,29 +88,29 @@ class Joiner:
         due = [device for device, round_ in self._rounds.items() if now_s >= round_.due_s]
         return [self._close(device, listening) for device in due]
 
+    def measures(self, collector: str, device: str) -> bool:
+        """False if the collector's latest window said that it could not have heard the device."""
+        reading = self._latest[collector][1].readings.get(device)
+        return reading is None or reading.dbm is not None
+
     def forget_device(self, device: str) -> None:
         self._rounds.pop(device, None)
         self._closed_at.pop(device, None)
+        self._last_heard.pop(device, None)
 
     def forget_collector(self, name: str) -> None:
-        self._latest.pop(name, None)
+        for known in (self._latest, *self._last_heard.values()):
+            known.pop(name, None)
 
-    def _open(
-        self,
-        device: str,
-        first: Report,
-        same_time_s: float,
-        listening: Collection[str],
-        now_s: float,
-    ) -> _Round:
-        round_ = _Round(first.heard_s, first.period_s, now_s, set(listening))
+    def _open(self, device: str, first: Report, listening: Collection[str], now_s: float) -> _Round:
+        round_ = _Round(first, now_s, set(listening))
         if now_s - self._newcomer_s < first.period_s:  # They tend to come together.
             round_.waiting.add(None)
         closed_at = self._closed_at.get(device, 0)
         for name in listening:
             count, report = self._latest[name]
             round_.due_s = max(round_.due_s, now_s + report.period_s + LATE_S)
-            if report.heard_s > same_time_s and count > closed_at:
+            if report.heard_s > first.heard_s - first.slack_s and count > closed_at:
                 round_.reports[name] = report
                 round_.waiting.discard(name)
         return round_
@@ -110,18 +118,28 @@ class Joiner:
     def _close(self, device: str, listening: Collection[str]) -> Sighting:
         round_ = self._rounds.pop(device)
         self._closed_at[device] = self._count
-        readings = {
-            name: report.readings[device]
-            for name, report in round_.reports.items()
-            if device in report.readings
-        }
-        heard = [reading for reading in readings.values() if reading.dbm is not None]
-        channels = {reading.mhz for reading in heard if reading.mhz}
-        telling = any(each.frames is None or each.frames >= TELLING_FRAMES for each in heard)
+        told = [each for each in round_.reports.values() if device in each.readings]
+        hearers = [each for each in told if each.readings[device].dbm is not None]
         scan: dict[str, float | None] = dict.fromkeys(listening)
         for name, report in round_.reports.items():
-            tuned = report.frequencies_mhz
-            on_channel = tuned is None or bool(channels.intersection(tuned) if channels else tuned)
-            scan[name] = SILENT_DBM if telling and on_channel else None
-        scan.update((name, reading.dbm) for name, reading in readings.items())
-        return Sighting(device, "fixed", scan, round_.heard_s, round_.period_s)
+            missed = any(_would_have_heard(report, hearer, device) for hearer in hearers)
+            scan[name] = SILENT_DBM if missed else None
+        # A burst can straddle a window's end. Those who had all of it earlier were not silent.
+        since_s = min(each.started_s + each.slack_s for each in hearers)
+        for name, (heard_s, reading) in self._last_heard[device].items():
+            if heard_s > since_s:
+                scan[name] = reading.dbm
+        scan.update((each.collector, each.readings[device].dbm) for each in told)
+        return Sighting(device, "fixed", scan, round_.first.heard_s, round_.first.period_s)
+
+
+def _would_have_heard(report: Report, hearer: Report, device: str) -> bool:
+    """Whether only distance explains a collector missing what another one heard."""
+    reading = hearer.readings[device]
+    if reading.frames is not None and reading.frames < TELLING_FRAMES:
+        return False
+    if report.frequencies_mhz is None:
+        return True
+    # With no channel named, as for a probe, it may have been any that the hearer visited.
+    channels = [reading.mhz] if reading.mhz else hearer.frequencies_mhz or ()
+    return bool(report.frequencies_mhz) and set(channels) <= set(report.frequencies_mhz)

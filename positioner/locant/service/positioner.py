@@ -18,10 +18,8 @@ from locant_common import __version__
 from locant_common.link import Message
 from locant_common.messages import Listen, Position, encode, timestamp
 from locant_common.readings import Mode
-from locant_common.topics import Topics
+from locant_common.topics import Topics, is_name
 
-# With all fixed collectors gone for longer than this, a phone may have moved or left unheard.
-OUTAGE_S = 30.0
 HEALTH_EVERY_S = 5.0
 MAX_LISTEN_SOURCES = 10_000  # Keeps `listen` within the limit on a message's size.
 
@@ -59,11 +57,12 @@ class Positioner:
         self._maps: dict[Mode, SiteMap] = {}
         self._removed: set[str] = set()
         self._positions = 0
-        self._listening_s = (-float("inf"), -float("inf"))  # Fixed collectors: since, and until.
         self._health_s = -float("inf")
 
     def use_maps(self, maps: Mapping[Mode, BuiltMap]) -> None:
         self._maps = {mode: SiteMap(m, track=self._settings.track) for mode, m in maps.items()}
+        fixed = self._maps.get("fixed")
+        self.intake.surveyed_collectors = frozenset(fixed.sources if fixed else ())
         rooms = {room for each in maps.values() for room in each.rooms}
         for device in self.devices.values():
             if device.room not in rooms:
@@ -76,9 +75,10 @@ class Positioner:
         self._removed.update(removed)
         for name in removed:
             self._forget(name)
-        for name in enrolled.keys() - self.devices.keys():
-            self.devices[name] = Device(name, "fixed", *now)
-            self._announce(self.devices[name])
+        for name in enrolled:
+            if name not in self.devices or self.devices[name].mode != "fixed":
+                self.devices[name] = Device(name, "fixed", now.unix_s)
+                self._announce(self.devices[name])
 
     def receive(self, messages: Sequence[Message], now: Now) -> list[Sighting]:
         """Take in messages on `subscriptions`, and give the sightings to locate."""
@@ -102,7 +102,7 @@ class Positioner:
         for sighting in sightings:
             by_mode.setdefault(sighting.mode, []).append(sighting)
             if sighting.device not in self.devices:
-                self.devices[sighting.device] = Device(sighting.device, sighting.mode, *now)
+                self.devices[sighting.device] = Device(sighting.device, sighting.mode, now.unix_s)
             for listener in self.on_sighting:
                 listener(sighting)
         for mode, batch in by_mode.items():
@@ -118,14 +118,11 @@ class Positioner:
     def tick(self, now: Now) -> None:
         """Notice what silence means. Call it a few times a second."""
         now_s = now.monotonic_s
-        since_s, until_s = self._listening_s
-        if self.intake.listening_fixed(now_s):
-            self._listening_s = (since_s if now_s - until_s <= OUTAGE_S else now_s, now_s)
         for name in self.intake.long_gone(now_s):
-            if name not in self.intake.device_of_mac.values():
-                self._forget(name)
+            self._forget(name)
+        listening = set(self.intake.listening_fixed(now_s))
         for device in self.devices.values():
-            self._review(device, now)
+            self._review(device, listening, now)
         for collector in self.intake.collectors.values():
             self.announcer.collector(collector.name, collector.state(now_s))
         if now_s - self._health_s >= HEALTH_EVERY_S:
@@ -154,36 +151,28 @@ class Positioner:
         for site_map in self._maps.values():
             site_map.forget(name)
 
-    def _review(self, device: Device, now: Now) -> None:
-        now_s, state = now.monotonic_s, device.position.state
-        since_s, until_s = self._listening_s
+    def _review(self, device: Device, listening: set[str], now: Now) -> None:
+        before = device.position
         if device.mode == "mobile":
             collector = self.intake.collectors.get(device.name)
-            if state == "unavailable" or (collector and collector.listening(now_s)):
-                return
-            device.lose("unavailable", now.unix_s)
-        elif until_s < now_s:
-            if state == "unavailable":
-                return
-            device.lose("unavailable", now.unix_s)
-        elif now_s - max(device.heard_s, device.known_s, since_s) >= self._settings.away_after_s:
-            if state == "away":
-                return
-            device.lose("away", now.unix_s)
-        # A sighting's window began a little before its collector was seen to be listening.
-        elif state == "unavailable" and device.heard_s >= since_s - OUTAGE_S / 3:
-            device.resume()
+            if not (collector and collector.listening(now.monotonic_s)):
+                device.lose("unavailable", now.unix_s)
+        elif listening:
+            witnesses = listening.intersection(device.heard_by) if device.heard_by else listening
+            watched = self.intake.could_hear(device.name, witnesses)
+            device.wait(watched, self._settings.away_after_s, *now)
         else:
-            return
-        self._announce(device)
+            device.lose("unavailable", now.unix_s)
+        if device.position is not before:
+            self._announce(device)
 
     def _recall(self, message: Message, now: Now) -> None:
         """An earlier positioner left this retained. We cannot vouch for it, so we replace it."""
         name = unquote(message.topic.split("/")[-2])
-        if name in self._removed or not name.isprintable():
+        if name in self._removed or not is_name(name):
             return
         if name not in self.devices and len(self.devices) < MAX_COLLECTORS:
-            self.devices[name] = Device(name, "mobile", *now)
+            self.devices[name] = Device(name, "mobile", now.unix_s)
             self._announce(self.devices[name])
         if device := self.devices.get(name):
             device.recall(message.payload.decode(errors="replace"))

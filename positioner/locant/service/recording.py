@@ -9,7 +9,7 @@ from locant.storage.survey_store import SurveyStore
 from locant.survey.layout import check_room_name
 from locant.survey.scans import Scans
 from locant_common.errors import LocantError
-from locant_common.readings import SILENT_DBM, Mode, source_key
+from locant_common.readings import Mode, source_key
 
 # Enough scans to average. A phone sends far less often than an access point.
 DEFAULT_SECONDS: dict[Mode, float] = {"mobile": 20.0, "fixed": 60.0}
@@ -87,7 +87,7 @@ class Recording:
         ours = (sighting.device, sighting.mode) == (self.device, self.mode)
         if not (ours and self._started_s <= sighting.heard_s <= self._ends_s):
             return
-        heard = [source for source, dbm in sighting.scan.items() if dbm not in (None, SILENT_DBM)]
+        heard = sighting.heard
         with self._lock:
             if heard and len(self._unplaced) + len(self._unsaved) < MAX_WAITING_SCANS:
                 self._heard_s = sighting.heard_s
@@ -138,8 +138,10 @@ class Recording:
 
     def _write(self, batch: list[tuple[Sighting, Place]]) -> None:
         sightings, places = zip(*batch, strict=True)
+        # A collector that is not part of a sighting was not there.
+        absent = {name: None for each in sightings if each.mode == "fixed" for name in each.scan}
         scans = Scans.from_dicts(
-            [sighting.scan for sighting in sightings],
+            [absent | sighting.scan for sighting in sightings],
             device=self.device,
             walk=self.walk,
             time_s=[round(sighting.heard_s - self._started_s, 3) for sighting in sightings],

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from locant_common.readings import Mode
+from locant_common.readings import SILENT_DBM, Mode
 
 
 class Sighting(NamedTuple):
@@ -15,3 +15,7 @@ class Sighting(NamedTuple):
     frequencies_mhz: Sequence[int] | None = None
     source_mhz: Mapping[str, int] | None = None
     radio: str | None = None
+
+    @property
+    def heard(self) -> list[str]:
+        return [source for source, dbm in self.scan.items() if dbm not in (None, SILENT_DBM)]

@@ -61,7 +61,7 @@ class Database:
 
     @contextmanager
     def writing(self, revision: str | None = None) -> Iterator[sqlite3.Connection]:
-        """All or nothing, and on the disk when the block ends. Raises that revision counter."""
+        """All or nothing, and on the disk when the block ends. Changes that revision."""
         if self._copy_of:
             raise LocantError(
                 f"{self._copy_of} is a table, so it is only read. To change or add anything, "
@@ -70,7 +70,7 @@ class Database:
         with self._transaction("BEGIN IMMEDIATE") as db:
             yield db
             if revision and db.total_changes:
-                db.execute(f"UPDATE revision SET {revision} = {revision} + 1")
+                db.execute(f"UPDATE revision SET {revision} = random()")
 
     def damaged(self, how: str) -> LocantError:
         return LocantError(f"The site file {self.path} is damaged: {how}. {_DAMAGED}.")

@@ -8,6 +8,7 @@ from tempfile import TemporaryDirectory
 from locant.storage.database import is_site_file
 from locant.storage.files import placed_rows
 from locant.storage.site import Site
+from locant.survey.layout import check_not_states
 from locant.survey.runs import split_into_runs
 from locant.survey.scans import Scans
 from locant.tables.reading import read_table
@@ -29,6 +30,7 @@ def import_files(site_path: Path, paths: Sequence[Path], mode: Mode | None = Non
         survey = placed_rows(table.scans, path)
         if not (survey.rss_dbm <= 0).any():
             raise LocantError(f"{path} is an empty survey: no row with a place heard anything.")
+        check_not_states(survey.labels.room)
         report.append(f"{path.name}: {table.how}")
         if placeless := len(table.scans) - len(survey):
             report.append(f"{path.name}: left out {placeless:,} rows with no x and y and no room")

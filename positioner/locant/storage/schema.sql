@@ -2,9 +2,10 @@
 PRAGMA application_id = 1280262996; -- "LOCT"
 PRAGMA user_version = 1;
 
--- Counters that tell a running positioner, and the cache of maps, that something changed.
+-- Tokens that tell a running positioner, and the cache of maps, that something changed.
+-- They are random, so that another file put in this one's place is noticed too.
 CREATE TABLE revision (survey INTEGER NOT NULL, devices INTEGER NOT NULL);
-INSERT INTO revision VALUES (0, 0);
+INSERT INTO revision VALUES (random(), random());
 
 CREATE TABLE sources (id INTEGER PRIMARY KEY, name TEXT NOT NULL UNIQUE, mhz INTEGER);
 
@@ -36,7 +37,8 @@ CREATE TABLE scans (
     walk TEXT NOT NULL,
     time_s REAL,
     frequencies_mhz TEXT, -- A JSON list of the channels visited, where known.
-    sources BLOB NOT NULL, -- Little-endian int32 ids. Silent sources are left out.
+    sources BLOB NOT NULL, -- Little-endian int32 ids. Silent sources are left out, except from
+                           -- recorded fixed scans, where a source left out is unmeasured.
     rss_dbm BLOB NOT NULL, -- Little-endian float64, one for each; NaN is unmeasured.
     crc32 INTEGER -- Of the columns above, less the id: SD cards damage data in silence.
 );

@@ -18,7 +18,7 @@ from locant.survey.runs import Run
 from locant.survey.scans import Labels, Scans
 from locant_common.errors import LocantError
 from locant_common.messages import timestamp
-from locant_common.readings import Mode
+from locant_common.readings import SILENT_DBM, Mode
 
 _PLACE = ("x_m", "y_m", "floor", "building", "room")
 _LABELS = (*_PLACE, "device", "walk", "time_s")
@@ -56,6 +56,11 @@ class SurveyStore:
         frequencies_mhz: Sequence[Channels] | None = None,
     ) -> int:
         """Add live scans to a run, or to a new one named after their device. Gives its id."""
+        if mode == "fixed":  # Collectors come and go within a run, so each scan names its own.
+            rows, width = len(scans), len(scans.sources)
+            every = np.tile(np.arange(width, dtype=np.int32), rows)
+            starts = np.arange(rows + 1) * width
+            scans = replace(scans, starts=starts, columns=every, rss_dbm=scans.dense().ravel())
         with self._database.writing("survey") as db:
             if run is None:
                 run = _insert_run(db, mode, scans.labels.device[0], radio, None)
@@ -124,6 +129,7 @@ class SurveyStore:
             ).fetchall()
             query = f"SELECT {_CONTENT} FROM scans WHERE {of_mode} ORDER BY id"
             rows = db.execute(query, [mode]).fetchall()
+            imported = {run for (run,) in db.execute("SELECT id FROM runs WHERE digest NOT NULL")}
         if not rows:
             return Scans.from_dicts([])
         id_blobs, dbm_blobs, channels, runs, *labels = zip(*rows, strict=True)
@@ -141,11 +147,13 @@ class SurveyStore:
         )
         if mode == "mobile":
             return _marked(scans, channels, _off_channel(scans, set(channels) - {None}))
-        # A collector that a run does not name was not there.
+        # A collector that a table, or a recorded scan, does not name was not there.
         absent = {run: set(column_of.values()) for run in set(runs)}
         for run, source in listened:
-            absent.get(run, set()).discard(column_of[source])
-        return _marked(scans, runs, absent)
+            if run in imported:
+                absent.get(run, set()).discard(column_of[source])
+        scans = _marked(scans, runs, absent)
+        return scans.keeping(scans.rss_dbm != SILENT_DBM)
 
     def _verify(self, db: sqlite3.Connection) -> None:
         for table in ("sources", "runs", "run_sources", "scans"):

@@ -1,6 +1,6 @@
 """What users draw: floor plans and the rooms on them."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import get_args
 
@@ -31,9 +31,16 @@ class Room:
     id: int = 0  # Given by the site file.
 
 
+def check_not_states(rooms: Iterable[str]) -> None:
+    for name in set(get_args(State)).intersection(rooms):
+        raise LocantError(
+            f"{name!r} cannot name a room, as the room topic uses it for a state. "
+            f"Call the room something else, such as {name.title()!r}."
+        )
+
+
 def check_room_name(name: str) -> str:
-    if name in get_args(State):
-        raise LocantError(f"{name!r} cannot name a room: the room topic uses it as a state.")
+    check_not_states([name])
     return check_name(name, "room")
 
 

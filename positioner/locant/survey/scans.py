@@ -171,14 +171,12 @@ class Scans:
         """The same rows over other sources: those left out are dropped, new ones are silent."""
         index = {source: column for column, source in enumerate(sources)}
         columns = np.array([index.get(s, -1) for s in self.sources], np.int32)[self.columns]
-        kept = columns >= 0
-        return replace(
-            self,
-            sources=tuple(sources),
-            starts=_starts(kept)[self.starts],
-            columns=columns[kept],
-            rss_dbm=self.rss_dbm[kept],
-        )
+        return replace(self, sources=tuple(sources), columns=columns).keeping(columns >= 0)
+
+    def keeping(self, kept: NDArray[np.bool_]) -> Self:
+        """The same rows with only some of the stored readings."""
+        starts = _starts(kept)[self.starts]
+        return replace(self, starts=starts, columns=self.columns[kept], rss_dbm=self.rss_dbm[kept])
 
     def with_unmeasured(self, rows: ArrayLike, columns: ArrayLike) -> Self:
         """Mark silent cells as unmeasured, given as parallel arrays of rows and columns."""
