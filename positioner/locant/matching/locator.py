@@ -32,7 +32,8 @@ class Locator:
         module, name = HOMES[method]
         built = getattr(import_module(f"locant.matching.{module}"), name)(radio_map, full_search)
         known = np.isin(np.arange(len(survey.sources)), radio_map.heard_sources)
-        self._adopt(method, built, radio_map.places, survey.sources, known)
+        places = built.estimator.places if isinstance(built, Extended) else radio_map.places
+        self._adopt(method, built, places, survey.sources, known)
 
     def _adopt(
         self, name: str, method: Method, places: Places, columns: tuple[str, ...], known: np.ndarray
@@ -40,7 +41,7 @@ class Locator:
         self._method, self._columns, self._known = method, columns, known
         self._index = SourceIndex(columns)
         self.method = name
-        self.places = places
+        self.places = places  # What `Matches.points` refer to. `extended` may add to the surveyed.
         self.sources = tuple(
             columns[each] for each in np.flatnonzero(known)
         )  # Heard in the survey.

@@ -2,16 +2,18 @@
 
 import numpy as np
 
+from locant.matching.extended.calibrating import calibrate
 from locant.matching.extended.estimate import Estimator
 from locant.matching.extended.mapping import Mapper
 from locant.matching.extended.matcher import Extended
 from locant.matching.extended.trials import Trials
-from locant.matching.extended.tuning import best_blend, calibrate
+from locant.matching.extended.tuning import best_blend
 from locant.matching.radio_map import RadioMap
 
 
 def build(radio_map: RadioMap, full_search: bool) -> Extended:
-    mapper, estimator = Mapper.of(radio_map), Estimator.of(radio_map.places)
+    mapper = Mapper.of(radio_map)
+    estimator = Estimator.of(mapper.infill.places)
     trials = Trials.of(radio_map, mapper)
     blend = best_blend(estimator, trials)
     tiles = mapper.tiles(np.arange(len(radio_map.places)), full_search)

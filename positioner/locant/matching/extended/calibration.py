@@ -10,7 +10,9 @@ from locant.survey.scans import Floats
 
 # The radius grows as these powers of the candidates' spread and of their misfit.
 SPREAD_POWER = 0.6
-MISFIT_POWER = 0.7
+MISFIT_POWER = 1.2
+# No survey can show how a place changes from one day to the next. This much is always allowed.
+LEAST_RADIUS_M = 1.3
 # A scan is unknown at this multiple of the survey's usual misfit, or sooner if it also looks
 # unlike its candidates. New sources count for little in that: access points get replaced.
 STRANGE = 2.3
@@ -39,21 +41,26 @@ class Calibration(NamedTuple):
 
     torn_m: float = 10.0  # Candidates that spread wider may be in two places.
     least_spread_m: float = 1.0
-    radius_scale: float = 8.0
+    radius_scale: float = 11.0
     confidence_slope: float = 0.6
     confidence_scale: float = 1.0
     usual_misfit: float = 0.5
+    least_likeness: float = 0.2
+
+    def doubt(self, estimate: Estimate, match: Match) -> Floats:
+        spread_m = estimate.spread_m + self.least_spread_m
+        return spread_m**SPREAD_POWER * match.misfit**MISFIT_POWER
 
     def radius_m(self, estimate: Estimate, match: Match) -> Floats:
-        spread = (estimate.spread_m + self.least_spread_m) ** SPREAD_POWER
-        return self.radius_scale * spread * match.misfit**MISFIT_POWER
+        return ((self.radius_scale * self.doubt(estimate, match)) ** 2 + LEAST_RADIUS_M**2) ** 0.5
 
     def confidence(self, estimate: Estimate) -> Floats:
         odds = self.confidence_scale * odds_of(estimate.share) ** self.confidence_slope
         return odds / (1 + odds)
 
     def known(self, match: Match) -> Any:
-        return match.misfit < STRANGE * self.usual_misfit * match.likeness**LIKENESS_POWER
+        most_misfit = STRANGE * self.usual_misfit * match.likeness**LIKENESS_POWER
+        return (match.misfit < most_misfit) & (match.likeness > self.least_likeness)
 
 
 def odds_of(share: Floats) -> Floats:

@@ -30,38 +30,46 @@ def sheets_of(places: Places) -> Floats:
 
 
 class Neighbours(NamedTuple):
-    """Each point's own place comes first. On a small sheet, the last are infinitely far."""
+    """The surveyed points around each wanted one, nearest first.
 
-    xy_m: Floats
-    index: Indices  # (points, NEIGHBOURS + 1)
+    Where a sheet has too few, the last are infinitely far.
+    """
+
+    surveyed_m: Floats
+    index: Indices  # (wanted, NEIGHBOURS + 1)
     apart_m: Floats
 
     @classmethod
-    def of(cls, sheets_m: Floats) -> Self:
-        apart_m, index = KDTree(sheets_m).query(
-            sheets_m, NEIGHBOURS + 1, distance_upper_bound=_APART_M / 2
-        )
-        return cls(sheets_m[:, :2], np.where(np.isinf(apart_m), index[:, :1], index), apart_m)
+    def of(cls, surveyed_m: Floats, wanted_m: Floats) -> Self:
+        """From positions on sheets."""
+        tree = KDTree(surveyed_m)
+        apart_m, index = tree.query(wanted_m, NEIGHBOURS + 1, distance_upper_bound=_APART_M / 2)
+        return cls(surveyed_m[:, :2], np.where(np.isinf(apart_m), index[:, :1], index), apart_m)
 
     def kriging(self, points: Indices, nugget_m: float, *, own: bool = True) -> Floats:
-        """Weights over `index[points]` that sum to 1, under a linear variogram."""
+        """Weights over `index[points]` that sum to 1, under a linear variogram.
+
+        Without `own`, the nearest neighbour, which is a surveyed point itself, is left out.
+        """
         used = np.isfinite(self.apart_m[points])
         used[:, 0] = own
-        xy_m = self.xy_m[self.index[points]]
+        xy_m = self.surveyed_m[self.index[points]]
         spot = xy_m[..., 0] + 1j * xy_m[..., 1]
         size = NEIGHBOURS + 1
         system = np.ones((len(points), size + 1, size + 1))
         system[:, :size, :size] = -np.abs(spot[:, :, None] - spot[:, None])
-        target = system[:, :, :1].copy()
+        target = np.ones((len(points), size + 1, 1))
+        target[:, :size, 0] = np.where(used, -self.apart_m[points], 0)
         system[:, range(size), range(size)] = np.where(used, nugget_m, 1e12)
         system[:, size, size] = 0
         return np.asarray(np.linalg.solve(system, target)[:, :size, 0])
 
-    def nearby(self) -> Floats:
-        """Positive weights over `index` that sum to 1, and halve at the middle neighbour."""
-        near = np.where(np.isinf(self.apart_m), 0, self.apart_m)
+    def nearby(self, points: Indices) -> Floats:
+        """Positive weights over `index[points]` that sum to 1, and halve at the middle neighbour."""
+        apart_m = self.apart_m[points]
+        near = np.where(np.isinf(apart_m), 0, apart_m)
         reach_m = near[:, : NEIGHBOURS // 2].max(axis=1, keepdims=True) + 0.5
-        weights = 1 / (1 + (self.apart_m / reach_m) ** 2)
+        weights = 1 / (1 + (apart_m / reach_m) ** 2)
         return np.asarray(weights / weights.sum(axis=1, keepdims=True))
 
     def crowding(self) -> Floats:
@@ -73,7 +81,8 @@ class Neighbours(NamedTuple):
     def operator(self, points: Indices, weights: Floats) -> csr_array:
         columns = self.index[points, : weights.shape[1]]
         starts = np.arange(0, weights.size + 1, weights.shape[1])
-        return csr_array((weights.ravel(), columns.ravel(), starts), (len(points), len(self.index)))
+        shape = len(points), len(self.surveyed_m)
+        return csr_array((weights.ravel().astype(np.float32), columns.ravel(), starts), shape)
 
     def best_nugget_m(self, values: csr_array) -> float:
         """The one under which points are best foretold by their neighbours."""

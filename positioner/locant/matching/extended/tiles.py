@@ -54,6 +54,5 @@ class Tiles:
     def read(self, columns: Indices, tiles: Indices) -> Singles:
         """The (5, ..., readings, candidates) cells."""
         runs = self.run.take((columns * len(self.point))[..., None] + tiles[..., None, :])
-        return self.cells.take(runs, 1).reshape(
-            5, *columns.shape, self.opened * self.point.shape[1]
-        )
+        cells = self.cells.take(runs, 1)
+        return cells.reshape(5, *columns.shape, self.opened * self.point.shape[1])

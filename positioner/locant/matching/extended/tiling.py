@@ -1,6 +1,8 @@
 """Cut SEC clusters into tiles of a few neighbouring points."""
 
 from collections.abc import Iterator
+from math import ceil
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -9,21 +11,29 @@ from locant.survey.scans import Floats
 
 SLOTS = 4
 OPENED = 12
-# Up to so many points, all are compared with every scan.
-SMALL_MAP = 96
+FEWEST_OPENED = 6
+MOST_CANDIDATES = 288
+# A scan of few readings fits widely and is cheap to compare, so it gets this many comparisons.
+COMPARISONS = 640
+# Bounds the search's (sources, tiles) tables to 150 MB.
+_MOST_PAIRS = 12e6
 
 
-def tiles_of(xy_m: Floats, cluster: Indices) -> list[Indices]:
-    """For each cluster, the (tiles, slots) points.
+class Tiling(NamedTuple):
+    points: Indices  # (tiles, slots)
+    opened: int  # By a search.
 
-    Tiles grow with the root of the map, so that neither choosing nor reading them grows faster.
-    """
-    points = np.arange(len(cluster))
-    if len(points) <= SMALL_MAP:
-        return [points[None]]
-    slots = SLOTS * max(1, round(len(points) ** 0.5 / 40))
-    clusters = np.split(points, np.flatnonzero(np.diff(cluster)) + 1)
-    return [np.array(list(_halved(xy_m, each, slots))) for each in clusters]
+    @classmethod
+    def of(cls, xy_m: Floats, cluster: Indices, sources: int, readings: float) -> Self:
+        """Tiles grow with the root of the map: then neither choosing nor reading grows faster."""
+        size = len(cluster)
+        slots = SLOTS * max(round(size**0.5 / 50), ceil(size * sources / _MOST_PAIRS / SLOTS))
+        order = cluster.argsort(kind="stable")
+        clusters = np.split(order, np.flatnonzero(np.diff(cluster[order])) + 1)
+        points = np.array([tile for each in clusters for tile in _halved(xy_m, each, slots)])
+        wanted = max(OPENED, round(COMPARISONS / max(readings, 1) / slots))
+        opened = max(min(wanted, MOST_CANDIDATES // slots), FEWEST_OPENED)
+        return cls(points, min(opened, len(points)))
 
 
 def _halved(xy_m: Floats, points: Indices, slots: int) -> Iterator[Indices]:
@@ -33,6 +43,6 @@ def _halved(xy_m: Floats, points: Indices, slots: int) -> Iterator[Indices]:
         return
     spots_m = xy_m[points]
     points = points[spots_m[:, np.ptp(spots_m, axis=0).argmax()].argsort(kind="stable")]
-    cut = -(-len(points) // slots) // 2 * slots
+    cut = ceil(len(points) / slots) // 2 * slots
     yield from _halved(xy_m, points[:cut], slots)
     yield from _halved(xy_m, points[cut:], slots)

@@ -3,20 +3,23 @@
 from typing import NamedTuple, Self
 
 import numpy as np
+from numpy.typing import NDArray
 
+from locant.matching.extended.estimate import Spots
 from locant.matching.extended.evidence import Evidence
 from locant.matching.extended.mapping import Mapper
 from locant.matching.extended.signal import stacks
+from locant.matching.places import Places
 from locant.matching.radio_map import RadioMap
 from locant.matching.readings import Indices, Readings
-from locant.survey.scans import Scans
+from locant.survey.scans import Floats, Scans
 
 FOLDS = 8
 SCANS = 1200  # Enough for a 90th percentile within a few percent.
 SCANS_PER_POINT = 12  # More would only repeat one another.
 # A survey is one radio on one day. Later scans differ in gain, source by source, and miss more.
 GAIN_DB = 3.0
-SHIFT_DB = 2.5
+SHIFT_DB = 3.0
 MISSED = 0.3
 # Closer points were recorded moments apart, often from one cached scan, and give each other away.
 BLOCK_M = 2.5
@@ -25,6 +28,11 @@ BLOCK_M = 2.5
 class Trials(NamedTuple):
     truth: Indices  # Each scan's point.
     evidence: Evidence
+    findable: NDArray[np.bool_]  # Whether any of the scan's room and floor was left on the map.
+
+    def errors_m(self, places: Places, spots: Spots) -> Floats:
+        """NaN where the truth or the estimate has no coordinates."""
+        return np.asarray(np.abs(spots - places.xy_m[self.truth] @ [1, 1j]))
 
     @classmethod
     def of(cls, radio_map: RadioMap, mapper: Mapper) -> Self | None:
@@ -55,7 +63,10 @@ class Trials(NamedTuple):
             np.concatenate(field, axis).compress(usable, axis)
             for field, axis in zip(zip(*found, strict=True), (0, 1, 0, 0), strict=True)
         )
-        return cls(np.concatenate(truth)[usable], Evidence(*fields))
+        points, places = np.concatenate(truth)[usable], radio_map.places
+        label = places.level * len(places.rooms) + places.room
+        folds_with = np.bincount(np.unique(label * FOLDS + fold) // FOLDS)
+        return cls(points, Evidence(*fields), folds_with[label[points]] > 1)
 
 
 def _folds(radio_map: RadioMap, rng: np.random.Generator) -> Indices:

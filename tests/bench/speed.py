@@ -1,0 +1,73 @@
+"""The default method's speed beside scikit-learn's, in CPU time, taking turns."""
+
+import numpy as np
+from scipy.spatial.distance import cdist
+from scipy.stats import gmean
+
+from locant.matching.locator import Locator
+from locant.matching.radio_map import RadioMap
+from tests.bench.peers import PlainPeer, StrongPeer
+from tests.bench.published import header, quickest_s, row
+from tests.matching.sites import SITES, public
+
+CALLS, BATCH = 100, 340
+
+
+def times_us(site):
+    """A fix by the plain peer and by us, one call each; then by the strong peer and us, batched."""
+    survey, test = public(site), public(site, "test")
+    test = test.take(np.random.default_rng(0).permutation(len(test))[:BATCH])
+    ours, plain, strong = Locator(survey), PlainPeer(survey), StrongPeer(survey)
+    scans, features = list(test)[:CALLS], strong.matrix(test)
+    single = [lambda each=each: list(map(each.locate, scans)) for each in (plain, ours)]
+    batch = [lambda: strong.model.predict(features), lambda: ours.locate_many(test)]
+    taken_s = [*quickest_s(single, 7), *quickest_s(batch, 3)]
+    return 1e6 * np.array(taken_s) / [CALLS, CALLS, BATCH, BATCH]
+
+
+def full_process(xy_m, lifts):
+    """Smooth by one Gaussian process over all points, with scale and noise by leave-one-out."""
+    centred, trials = lifts - lifts.mean(axis=0), []
+    for scale_m in (3, 6, 12, 24, 48):
+        apart = 3**0.5 * cdist(xy_m, xy_m) / scale_m
+        values, vectors = np.linalg.eigh((1 + apart) * np.exp(-apart))
+        turned = vectors.T @ centred
+        for noise in (0.01, 0.03, 0.1, 0.3, 1):
+            solved = vectors / (values + noise) @ turned
+            left_out = solved / (vectors**2 @ (1 / (values + noise)))[:, None]
+            trials.append((np.mean(left_out**2), lifts - noise * solved))
+            trials = [min(trials, key=lambda trial: trial[0])]
+    return trials[0][1]
+
+
+def building():
+    survey = public("mall-b1")
+    radio_map = RadioMap.of(survey)
+    lifts = radio_map.mean(survey.rss_dbm + 105).toarray()
+    data = Locator(survey).dump()
+    jobs = {
+        "One Gaussian process over all points": lambda: full_process(radio_map.places.xy_m, lifts),
+        "`extended`, with its cross-validation": lambda: Locator(survey),
+        "`extended`, from the stored map": lambda: Locator.load(data),
+    }
+    header("Building mall-b1", "Seconds")
+    for name, taken_s in zip(jobs, quickest_s(jobs.values(), 1), strict=True):
+        row(name, f"{taken_s:.2f}")
+
+
+def main():
+    header("µs a fix", "Plain peer", "`locate`", "Ratio", "Strong peer", "`locate_many`", "Ratio")
+    ratios = []
+    for site in SITES:
+        plain, one, strong, many = times_us(site)
+        ratios.append([plain / one, strong / many])
+        cells = (
+            f"{plain:.0f} {one:.0f} {plain / one:.1f} {strong:.0f} {many:.0f} {strong / many:.1f}"
+        )
+        row(site, *cells.split())
+    row("Geometric mean", "", "", f"{gmean(ratios)[0]:.1f}", "", "", f"{gmean(ratios)[1]:.1f}")
+    building()
+
+
+if __name__ == "__main__":
+    main()
