@@ -49,6 +49,11 @@ FORMS = {
     "joined files": "\n".join([HEADER, ROWS[0], HEADER, *ROWS[1:]]),
     "trailing separators": SURVEY.replace("\n", ",\n"),
     "short row": SURVEY.replace("-61.5,", "-61.5"),
+    "dashes for units": "\n".join([HEADER, "-,-,-,-,-,-", *ROWS]),
+    "loc_x": SURVEY.replace("x,y", "loc_x,loc_y"),
+    "x_meters": SURVEY.replace("x,y", "x_meters,y_meters"),
+    "east and north": SURVEY.replace("x,y", "East,North"),
+    "strongest": with_column("max", -61.5, -80, -50),
     "aliases": "\n".join(["X (m),Pos Y,Level,LOCATION,0200.0000.010A,PI-A [dBm]", *ROWS]),
     "spellings": unicodedata.normalize("NFD", SURVEY).replace(",1,", ",1.0,"),
     "room case": SURVEY.replace("2,office", "2,OFFICE"),
@@ -104,7 +109,7 @@ def test_a_table_of_many_blocks(read, fill, quoting):
         (SURVEY.replace("-61.5", "-61,5"), "row 2 has 7 cells"),
         (SURVEY.replace("Küche", '"Küche'), "row 2 has a stray quote"),
         (SURVEY.replace("-80", "-8O"), "row 3, column 'pi-a': '-8O' is no reading"),
-        (SURVEY.replace("-50", "50"), "row 4, .* impossible"),
+        (SURVEY.replace("-50", "50"), "row 4, .* minus sign"),
         (SURVEY.replace("1200.5", '"1,200"'), "thousands"),
         (SURVEY.replace("1200.5", "inf"), "no coordinate"),
         (SURVEY.replace("x,y", "lon,lat"), "degrees"),
@@ -113,10 +118,17 @@ def test_a_table_of_many_blocks(read, fill, quoting):
         (with_column("x", 7, 8, 9), "two different columns"),
         (with_column("PI-A", "", -70, ""), "row 3 has different readings"),
         ("room,a,b\nhall,60,70\n", "no column holds readings"),
-        ("time,a\n02/01/2027 09:30,-50\n", "day or the month"),
+        ("time,a\n02/01/2027 09:30,-50\n02/02/2027 09:30,-50\n", "day or the month"),
         ("time,a\nnoon,-50\n", "no date|no time"),
         ("time,bssid,rss\n1.1,a,-50\n1.2,b,-50\n1.3,c,-50\n", "its own time"),
-        ("scanner,mac,rss\na,b,-50\n", "sources may be in"),
+        ("scanner,mac,rss\na,b,-50\n", "'mac' may hold the sources"),
+        ("time,node,mac,rss\n1,a,m,-50\n1,b,m,-60\n1,a,n,-70\n", "'mac' may hold the sources"),
+        ("time,box,mac,rss\n1,a,m,-50\n1,b,m,-60\n", "'mac' may hold the sources"),
+        ("room,pi-a,pi-b\nhall,-50,60\nbed,-70,40\n", "'pi-b': '60' .* minus sign"),
+        ("room,east,north,a\nhall,-20,-30,-50\n", "coordinates or sources"),
+        ("room,ap,rss\nhall,a,-50\n,b,-60\n,c,-70\n", "row 3 has no room"),
+        ("point,ap,rss\n1,a,-50\n,b,-60\n1,c,-70\n", "row 3 has no 'point'"),
+        ("room,a\nhall,-50\nbed,-70\nAverage,-60\n", "row 4, .* sum up"),
         (workbook(survey=CELLS, test=CELLS), "several sheets"),
         (FIND3 + "\n" + FIND3[:-5], "line 2 is no FIND3 scan"),
     ],
@@ -168,6 +180,63 @@ def test_times_from_spreadsheets(read):
 )
 def test_long_form_finds_its_scans(read, text):
     assert list(read(text).scans) == [{"a": -50, "b": -60}, {"b": -62, "c": -70}]
+
+
+@pytest.mark.parametrize("name", ["point", "id", "node", "Messung"])
+def test_long_form_groups_by_a_column_that_describes_scans(read, name):
+    rows = "1,a,-50\n1,b,-60\n2,c,-70\n2,a,-40\n3,d,-44\n"
+    scans = read(f"{name},bssid,rssi\n{rows}").scans
+    assert list(scans) == [{"a": -50, "b": -60}, {"c": -70, "a": -40}, {"d": -44}]
+
+
+@pytest.mark.parametrize(
+    "column", ["id,1,2,3,4", "id,7,8,7,8", "channel,1,6,1,6", "remark,door,,,", "quality,9,5,5,9"]
+)
+def test_long_form_is_not_grouped_by_a_column_that_describes_readings(read, column):
+    rows = zip(column.split(","), ["ap,rss", "a,-50", "b,-60", "a,-51", "b,-61"], strict=True)
+    scans = read("\n".join(map(",".join, rows))).scans
+    assert list(scans) == [{"a": -50, "b": -60}, {"a": -51, "b": -61}]
+
+
+def test_long_form_takes_a_number_in_any_spelling_and_scans_without_a_place(read):
+    rows = "\uff11,h,a,-50\n1.0,h,b,-60\n2,,a,-51\n2,,b,-61\n"
+    assert read(f"point,room,ap,rss\n{rows}").scans.labels.room.tolist() == ["h", ""]
+
+
+def test_long_form_keeps_apart_what_two_listeners_heard_at_once(read):
+    table = read("time,collector,bssid,rss\n1,p,a,-50\n1,q,b,-70\n1,p,b,-60\n1,q,a,-40\n")
+    assert list(table.scans) == [{"a": -50, "b": -60}, {"a": -40, "b": -70}]
+
+
+@pytest.mark.parametrize("names", ["max,anna", "min,max", "'east,'north", "east,north,west"])
+def test_collectors_may_be_named_like_other_columns(read, names):
+    cells = ",".join(["-50", "-60", "-70"][: names.count(",") + 1])
+    sources = read(f"room,{names}\nhall,{cells}\n").scans.sources
+    assert ",".join(sources) == names.replace("'", "")
+
+
+def test_a_column_that_may_lack_minus_signs_is_named(read):
+    table = read("room,z,count,steps,hall,bed\nh,30,40,3,-50,60\nb,30,40,9,-70,40\n")
+    assert "add minus signs if these are sources: 'bed';" in table.how
+
+
+def test_dashes_are_a_scan_only_where_they_mean_not_heard(read):
+    assert list(read("a,b\n-,-\n-50,-60\n").scans) == [{"a": -50, "b": -60}]
+    assert list(read("a,b\n-,-\n-50,-\n").scans) == [{}, {"a": -50}]
+
+
+@pytest.mark.parametrize(
+    ("times", "steps_s"),
+    [
+        (["1/2/2027 9:30", "1/2/2027 9:31"], [60]),
+        (["23:59:59", "00:00:01", "00:00:04"], [2, 3]),
+        (["00:00:01", "23:59:59"], [-2]),
+        (["21:00", "07:00"], [-14 * 3600]),
+    ],
+)
+def test_intervals(read, times, steps_s):
+    scans = read("time,a\n" + "".join(f"{time},-50\n" for time in times)).scans
+    assert np.diff(scans.labels.time_s).tolist() == steps_s
 
 
 def test_a_pipe():

@@ -12,6 +12,7 @@ from locant_common.readings import source_key
 from tests.tables.samples import SURVEY, content
 
 AWKWARD = '=1+1 007 a,b 1.0 -1 NA ? \'a "q" a;b x room mac rss time notes Hall hall #2 100 m -'
+AWKWARD += " max min east north Total"
 NAMES = st.sampled_from([*AWKWARD.split(), "a\r\nb", " a", "a (dbm)", "02:00:00:00:01:01"])
 NAMES |= st.text(st.characters(codec="utf-8"), max_size=4)
 NUMBERS = st.floats(-1e7, 1e4) | st.sampled_from([float("nan"), 100, 1.234, -60])

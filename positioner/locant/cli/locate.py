@@ -1,5 +1,6 @@
 """`locant locate`."""
 
+import io
 import sys
 from pathlib import Path
 
@@ -33,17 +34,17 @@ def locate(
 
     from locant.matching.locator import Locator
     from locant.service.device import position_of
-    from locant.storage.files import open_locator, read_scans, read_survey
+    from locant.storage.files import open_locator, read_scans_for, read_survey
     from locant.tables.writing import spreadsheet_safe
     from locant.tracking.walks import track_walks
 
-    scans = read_scans(scans_path)
     if full_search:
         locator = Locator(read_survey(site_path, mode), method, full_search=True)
     else:
         locator = open_locator(site_path, method, mode)
-    if len(scans) and set(scans.sources).isdisjoint(locator.sources):
-        click.echo(f"No source in {scans_path} is in the survey. Check its header.", err=True)
+    scans = read_scans_for(scans_path, locator.sources)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8")  # Like every table, whatever the locale.
     writer = csv.writer(sys.stdout, lineterminator="\n")
     writer.writerow(COLUMNS)
     for fix in track_walks(locator, scans) if track else locator.locate_many(scans):

@@ -1,5 +1,7 @@
 """Surveys and scans by path, from a site file or a table."""
 
+import logging
+from collections.abc import Collection
 from os import PathLike
 from pathlib import Path
 
@@ -10,14 +12,37 @@ from locant.storage.site import Site
 from locant.survey.runs import split_into_runs
 from locant.survey.scans import Scans
 from locant.tables.reading import read_table
+from locant.tables.spelling import bare, shown
 from locant_common.errors import LocantError
 from locant_common.readings import Mode
+
+log = logging.getLogger(__name__)
 
 
 def read_scans(path: str | PathLike[str]) -> Scans:
     """Every row of a table, in order, or a site file's survey."""
     path = Path(path)
-    return read_survey(path) if is_site_file(path) else read_table(path).scans
+    return read_survey(path) if is_site_file(path) else _read_rows(path)
+
+
+def read_scans_for(path: str | PathLike[str], sources: Collection[str]) -> Scans:
+    """Scans to compare with a survey of these sources, none of which may be silent by mistake."""
+    path = Path(path)
+    scans = read_survey(path) if is_site_file(path) else _read_rows(path, sources)
+    absent = sorted({*sources} - {*scans.sources})
+    lookalikes = {bare(source): source for source in absent}
+    for name in sorted({*scans.sources} - {*sources}):
+        if source := lookalikes.get(bare(name)):
+            raise LocantError(
+                f"{path} has the source {shown(name)}, but the survey has {shown(source)}. "
+                "Spell it the same in both."
+            )
+    if len(absent) == len(sources):
+        log.warning("No source in %s is in the survey. Check its header.", path)
+    elif absent:
+        counts = len(absent), len(sources), shown(absent[0])
+        log.info("%s: lacks %d of %d sources, such as %s; taken as not heard", path.name, *counts)
+    return scans
 
 
 def read_survey(path: str | PathLike[str], mode: Mode | None = None) -> Scans:
@@ -26,7 +51,9 @@ def read_survey(path: str | PathLike[str], mode: Mode | None = None) -> Scans:
     if is_site_file(path):
         site = Site(path)
         return site.survey(_mode_of(site, mode))
-    survey = placed_rows(read_table(path).scans, path)
+    survey = placed_rows(table := _read_rows(path), path)
+    if placeless := len(table) - len(survey):
+        log.info("%s: left out %d rows with no x and y and no room", path.name, placeless)
     if len(set(survey.labels.mode)) > 1:
         runs = split_into_runs(survey)
         return Scans.concat([run for its_mode, run in runs if its_mode == (mode or "mobile")])
@@ -52,6 +79,12 @@ def placed_rows(table: Scans, path: Path) -> Scans:
             f"{path} is an empty survey: no row has a place. Give rows x and y, or a room."
         )
     return table if placed.all() else table.take(placed)
+
+
+def _read_rows(path: Path, expected: Collection[str] = ()) -> Scans:
+    table = read_table(path, expected)
+    log.info("%s: %s", path.name, table.how)
+    return table.scans
 
 
 def _mode_of(site: Site, wanted: Mode | None) -> Mode:

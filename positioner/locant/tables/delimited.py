@@ -44,14 +44,10 @@ def _read(stream: TextIO) -> Grid:
     return builder.finish(ends_mid_line=not block.endswith(("\n", "\r")))
 
 
-def _line(stream: TextIO, already_read: int = 0) -> str:
+def _line(stream: TextIO, begun: int = 0) -> str:
     line = stream.readline(limits.MAX_LINE_CHARACTERS + 1)
-    limits.check(
-        already_read + len(line),
-        limits.MAX_LINE_CHARACTERS,
-        "characters in a line",
-        "Check that it is a table, with one scan or one reading a line",
-    )
+    remedy = "Check that it is a table, with one scan or one reading a line"
+    limits.check(begun + len(line), limits.MAX_LINE_CHARACTERS, "characters in a line", remedy)
     return line
 
 
@@ -102,8 +98,7 @@ def _more_lines(stream: TextIO) -> Iterator[str]:
 
 def _add_plain(builder: GridBuilder, block: str, separator: str) -> None:
     """Split a block that has no quotes, making no string of the cells that hold the background."""
-    if "\r" in block:
-        block = block.replace("\r\n", "\n").replace("\r", "\n")
+    block = block.replace("\r\n", "\n").replace("\r", "\n")
     data = np.frombuffer((block.replace("\ufeff", "").removesuffix("\n") + "\n").encode(), np.uint8)
     pattern = (separator + builder.background + separator).encode()
     places = max(0, len(data) - len(pattern) + 1)

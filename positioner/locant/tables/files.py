@@ -1,8 +1,6 @@
 """Open a file, a pipe or a gzip of either, within the limit on bytes."""
 
 import gzip
-import os
-import stat
 import tempfile
 import zlib
 from collections.abc import Iterator
@@ -22,28 +20,23 @@ def opened(path: Path) -> Iterator[BinaryIO]:
     try:
         with ExitStack() as stack:
             file: BinaryIO = stack.enter_context(path.open("rb"))
-            if not stat.S_ISREG(os.fstat(file.fileno()).st_mode):
+            if not path.is_file():
                 pipe, file = file, stack.enter_context(tempfile.TemporaryFile())
                 file.writelines(_chunks(pipe, "bytes"))
-            size = file.seek(0, os.SEEK_END)
+            size = file.seek(0, 2)
             limits.check(size, limits.MAX_BYTES, "bytes")
             if peek(file).startswith(b"\x1f\x8b"):
                 file = cast(BinaryIO, stack.enter_context(gzip.GzipFile(fileobj=file, mode="rb")))
                 if size * _BEST_COMPRESSION > limits.MAX_BYTES:
                     sum(map(len, _chunks(file, "bytes once decompressed")))
             yield file
-    except LocantError as error:
-        raise LocantError(f"Cannot read {path}: {error}") from error
-    except UnicodeDecodeError as error:
-        raise LocantError(
-            f'Cannot read {path}: it is not UTF-8 text. Save it as "CSV UTF-8" or as xlsx.'
-        ) from error
-    except (gzip.BadGzipFile, zlib.error, EOFError) as error:
-        raise LocantError(
-            f"Cannot read {path}: the gzip file is damaged or cut off. Copy it again."
-        ) from error
-    except OSError as error:
-        raise LocantError(f"Cannot read {path}: {error.strerror or error}.") from error
+    except (LocantError, UnicodeDecodeError, zlib.error, EOFError, OSError) as error:
+        cause = f"{error.strerror or error}." if isinstance(error, OSError) else str(error)
+        if isinstance(error, UnicodeDecodeError):
+            cause = 'it is not UTF-8 text. Save it as "CSV UTF-8" or as xlsx.'
+        if isinstance(error, gzip.BadGzipFile | zlib.error | EOFError):
+            cause = "the gzip file is damaged or cut off. Copy it again."
+        raise LocantError(f"Cannot read {path}: {cause}") from error
 
 
 def peek(file: BinaryIO) -> bytes:

@@ -102,8 +102,8 @@ def read_dump(data: bytes) -> tuple[Scans, list[str]]:
 
     scans = Scans.from_dicts(readings(), **labels)
     limits.check(len(scans.sources), limits.MAX_COLUMNS, "sources")
-    notes = ["FIND3 scans, Wi-Fi only"]
-    return scans, [*notes, f"impossible readings dropped: {dropped}"] if dropped else notes
+    losses = [f"impossible readings dropped: {dropped}"] if dropped else []
+    return scans, ["FIND3 scans, Wi-Fi only", *losses]
 
 
 def _bodies(data: bytes) -> Iterator[tuple[str, bytes]]:

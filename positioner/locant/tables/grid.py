@@ -57,15 +57,26 @@ class Grid:
         texts = [self.texts[code] for code in np.flatnonzero(used).tolist()]
         return texts, (np.cumsum(used, dtype=np.int32) - 1)[codes]
 
+    def named(self, *names: str) -> list[int]:
+        """The columns with one of these names, as `name_and_unit` spells them."""
+        return [c for c, name in enumerate(self.names) if name_and_unit(name)[0] in names]
+
     def rows_of(self, cells: Indices) -> Indices:
         return np.searchsorted(self.starts, cells, side="right") - 1
+
+    def listed(self, columns: list[int]) -> str:
+        names = [shown(self.names[c]) if self.names[c] else str(c + 1) for c in columns[:8]]
+        return ", ".join(names) + (f" and {len(columns) - 8} more" if len(columns) > 8 else "")
+
+    def note_columns(self, what: str, columns: list[int]) -> None:
+        if columns:
+            self.notes.append(f"{what}: {self.listed(columns)}")
 
     def error(self, column: int, text: str, problem: str) -> LocantError:
         """A complaint about the first cell of a column that holds this text."""
         texts, codes = self.column(column)
         row = self.row_numbers[np.argmax(codes == texts.index(text))]
-        name = shown(self.names[column]) if self.names[column] else column + 1
-        return LocantError(f"row {row}, column {name}: {shown(text)} {problem}")
+        return LocantError(f"row {row}, column {self.listed([column])}: {shown(text)} {problem}")
 
 
 class GridBuilder:
@@ -86,7 +97,7 @@ class GridBuilder:
         self._texts: list[str] = []
         self._kinds = bytearray()  # Of each text: 0 blank, 1 a comment, 2 anything else.
         self._text_bytes = self._short_rows = self._last_short_row = self._last_filled_row = 0
-        self._row_numbers, self._counts = array("i"), array("i")
+        self._row_numbers, self._counts = array("i"), array(np.dtype(np.intp).char)
         self._columns, self._codes = array("H"), array("i")
         self.add_rows(head[self.rows_seen :])
 
@@ -99,7 +110,7 @@ class GridBuilder:
         if header:
             self.notes.append(f"header in row {header + 1}")
         below = [tidy(cell).lower() for cell in chain(*head[header + 1 : header + 2])]
-        if len(below) <= len(self._names) and _are_units(below, self._names):
+        if len(below) <= len(self._names) and _are_units(below, self._names, head[header + 2 :]):
             for column, unit in enumerate(below):
                 if not is_missing(unit):
                     self._names[column] += f" ({unit.strip('()[]')})"
@@ -142,9 +153,7 @@ class GridBuilder:
         kept = filled | (bare & self._keeps_bare_rows)
         stored = kept[rows] & (codes != 0) & (columns < len(self._names))
         self._row_numbers.frombytes(numbers[kept].tobytes())
-        self._counts.frombytes(
-            np.bincount(rows[stored], minlength=len(ends))[kept].astype(np.int32).tobytes()
-        )
+        self._counts.frombytes(np.bincount(rows[stored], minlength=len(ends))[kept].tobytes())
         self._columns.frombytes(columns[stored].astype(np.uint16).tobytes())
         self._codes.frombytes(codes[stored].tobytes())
         limits.check(len(self._codes), limits.MAX_FILLED_CELLS, "filled cells")
@@ -212,8 +221,10 @@ class GridBuilder:
         )
 
 
-def _are_units(cells: list[str], names: list[str]) -> bool:
-    """Under a room, `m` is a name, and under a source, `-` is not heard."""
+def _are_units(cells: list[str], names: list[str], rest: Sequence[Sequence[str]]) -> bool:
+    """Under a room, `m` is a name. Dashes are a scan where other rows use them for not heard."""
+    if {*cells} - {""} == {"-"}:
+        return bool(rest) and "-" not in map(str.strip, chain(*rest))
     measures = {*ALIASES["x"], *ALIASES["y"], *ALIASES["time"]}
     return all(map(_UNITS.fullmatch, cells)) and any(
         cell and (name_and_unit(name)[0] in measures or not (is_label(name) or cell == "-"))
@@ -224,8 +235,6 @@ def _are_units(cells: list[str], names: list[str]) -> bool:
 def _background(rows: Sequence[Sequence[str]]) -> str:
     """The text that fills most of a sizeable table, if it can mean "not heard"."""
     counts = Counter(chain.from_iterable(rows))
-    for text, times in counts.most_common(1):
-        plain = times > max(500, counts.total() / 2) and len(text) < 32 and "#" not in text[:2]
-        if plain and (is_missing(text) or may_be_fill(number(text))):
-            return text
-    return ""
+    text, times = counts.most_common(1)[0] if counts else ("", 0)
+    plain = times > max(500, counts.total() / 2) and len(text) < 32 and "#" not in text[:2]
+    return text if plain and (is_missing(text) or may_be_fill(number(text))) else ""

@@ -6,14 +6,16 @@ from collections.abc import Sequence
 from functools import lru_cache
 from statistics import median_high
 
-from locant.tables.spelling import UNMEASURED, VERBATIM, is_missing, number, tidy
+from locant.tables.spelling import UNMEASURED, VERBATIM, bare, is_missing, number, tidy
 
+_AXIS = (
+    "@ @m @meters @metres pos@ @pos position@ @position coord@ @coord coordinate@ @coordinate "
+    "loc@ @loc location@ @location point@ ref@ true@ @true gt@ map@ "
+)
 # Names without case, spaces or punctuation. Where a table has several, the first here wins.
 LABELS = {
-    "x": "x xm posx xpos positionx xposition coordx xcoord xcoordinate ecoord easting "
-    "longitude lon lng long",
-    "y": "y ym posy ypos positiony yposition coordy ycoord ycoordinate ncoord northing "
-    "latitude lat",
+    "x": _AXIS.replace("@", "x") + "ecoord easting longitude lon lng long",
+    "y": _AXIS.replace("@", "y") + "ncoord northing latitude lat",
     "floor": "floor floorid floorname floornumber floorno storey level",
     "building": "building buildingid buildingname bldg",
     "room": "room roomname roomid roomnumber roomno location locationname zone area place label",
@@ -23,16 +25,16 @@ LABELS = {
     "mode": "mode",
     "run": "run",
 }
+LISTENERS = "collector receiver scanner sensor node nodeid sniffer gateway anchor pi host hostname"
 LONG_FORM = {
     "source": "bssid source sourceid ap apid apmac apname accesspoint wap beacon beaconid "
-    "mac macaddress address collector receiver scanner sensor ssid",
+    f"mac macaddress address {LISTENERS} ssid",
     "rss": "rss rssi rssdbm rssidbm dbm signal signaldbm signalstrength signallevel strength "
     "level reading value",
     "scan": "scan scanid scanno scannumber scanindex sample sampleid fingerprint fingerprintid",
     "mhz": "frequency freq mhz frequencymhz freqmhz",
 }
 ALIASES = {role: names.split() for role, names in (LABELS | LONG_FORM).items()}
-DEGREES = frozenset(["longitude", "lon", "lng", "long", "latitude", "lat"])
 
 _LABEL_NAMES = frozenset(name for role in LABELS for name in ALIASES[role])
 _KNOWN_NAMES = frozenset(name for names in ALIASES.values() for name in names)
@@ -41,10 +43,12 @@ _NO_SIGNAL = re.compile(
     r"|unnamed\d*|index|id|z|zm|posz|height|alt|altitude|elevation|(note|remark|comment)s?"
     r"|description|heading|bearing|azimuth|orientation|angle|yaw|pitch|roll|noise|noisefloor"
     r"|temp|temperature|battery|txpower|offset|(acc|accel|gyro?|mag|magnetic)[xyz]"
-    r"|(mean|avg|average|min|max|median)(rssi?|dbm|signal)?|total"
+    r"|(mean|avg|average|median)(rssi?|dbm|signal)?|(min|max)(rssi?|dbm|signal)|total|count"
     r"|spaceid|relativeposition|userid|sceneid|sampletimes"
 )
-_UNIT = re.compile(r"(.*?)(?: ?[(\[]([^()\[\]]*)[)\]]|[_ /](mm|cm|ft|px|ms|us|ns))")
+_UNIT = re.compile(
+    r"(.*?)(?: ?[(\[]([^()\[\]]*)[)\]]|(?:[_ /]|(?<=time))([mc]m|ft|feet|px|pixels|[mun]s))"
+)
 
 
 @lru_cache(maxsize=4096)
@@ -53,7 +57,7 @@ def name_and_unit(cell: str) -> tuple[str, str]:
     text = unicodedata.normalize("NFKC", tidy(cell[:200])).lower()
     match = _UNIT.fullmatch(text)
     name, unit = (match[1], match[2] or match[3] or "") if match else (text, "")
-    return (text if cell.startswith(VERBATIM) else re.sub(r"[\W_]", "", name)), unit.strip()
+    return (text if cell.startswith(VERBATIM) else bare(name)), unit.strip()
 
 
 def is_label(cell: str) -> bool:
@@ -64,14 +68,13 @@ def is_known(cell: str) -> bool:
     return name_and_unit(cell)[0] in _KNOWN_NAMES
 
 
-def is_no_signal(cell: str) -> bool:
-    return bool(_NO_SIGNAL.fullmatch(name_and_unit(cell)[0]))
+def may_be_source(cell: str) -> bool:
+    return not is_label(cell) and not _NO_SIGNAL.fullmatch(name_and_unit(cell)[0])
 
 
 def find_header(rows: Sequence[Sequence[str]]) -> int | None:
     """The first of the rows that look most like names, or None if there are only numbers."""
-    widths = [len(row) for row in rows if any(row)]
-    if not widths:
+    if not (widths := [len(row) for row in rows if any(row)]):
         return None
     width = median_high(widths[-3:])  # A title may have more commas than the table.
     scores = {cell: _name_score(cell) for cell in set().union(*rows)}

@@ -1,6 +1,7 @@
 """Read the columns that say where, when and by what a scan was taken."""
 
 import re
+import unicodedata
 from collections.abc import Iterable
 from typing import Any
 
@@ -8,18 +9,9 @@ import numpy as np
 
 from locant.survey.scans import Floats, Texts
 from locant.tables.grid import Codes, Grid
-from locant.tables.header import ALIASES, DEGREES, name_and_unit
-from locant.tables.spelling import (
-    UNMEASURED,
-    VERBATIM,
-    is_missing,
-    label,
-    may_be_thousands,
-    number,
-    place_key,
-    shown,
-)
-from locant.tables.times import counted_s, dated_s
+from locant.tables.header import ALIASES, name_and_unit
+from locant.tables.spelling import SUMMARIES, THOUSANDS, VERBATIM, is_missing, label, number, shown
+from locant.tables.times import counted_s, dated_s, past_midnight_s
 from locant_common.errors import LocantError
 
 # For each label, its different values and which of them each row has.
@@ -32,6 +24,11 @@ _PER_SECOND = {"ms": 1e3, "us": 1e6, "μs": 1e6, "ns": 1e9, "min": 1 / 60, "h": 
 _FARTHEST_M = 1e8  # Projected coordinates reach 2e7.
 
 
+def place_key(name: str) -> str:
+    """What the spellings of one place have in common: `Office`, `OFFICE` and `office.`"""
+    return " ".join(unicodedata.normalize("NFKC", name).casefold().rstrip(".").split())
+
+
 def find_columns(grid: Grid, roles: Iterable[str], taken: Iterable[int] = ()) -> dict[str, int]:
     """The column for each role that the header names."""
     columns: dict[str, list[int]] = {}
@@ -40,18 +37,17 @@ def find_columns(grid: Grid, roles: Iterable[str], taken: Iterable[int] = ()) ->
     found = {}
     for role in roles:
         for name in [name for name in ALIASES[role] if name in columns][:1]:
-            found[role], *repeats = columns.pop(name)
-            if any(_differ(grid, found[role], repeat) for repeat in repeats):
-                raise LocantError(
-                    f"two different columns are named {shown(grid.names[found[role]])}. "
-                    "Delete or rename one."
-                )
+            found[role], *repeats = same = columns.pop(name)
+            if repeats and len({(*t, c.tobytes()) for t, c in map(grid.column, same)}) > 1:
+                raise LocantError(f"two different columns are named {name}. Delete or rename one.")
     return found
 
 
-def _differ(grid: Grid, column: int, other: int) -> bool:
-    (texts, codes), (other_texts, other_codes) = grid.column(column), grid.column(other)
-    return texts != other_texts or not np.array_equal(codes, other_codes)
+def compass_columns(grid: Grid, labelled: dict[str, int]) -> dict[str, int]:
+    """Columns east and north as x and y, unless the header shows them to be something else."""
+    east, north = grid.named("east"), grid.named("north")
+    other = "x" in labelled or grid.named("south", "west")
+    return {"x": east[0], "y": north[0]} if east and north and not other else {}
 
 
 def read_labels(grid: Grid, columns: dict[str, int]) -> Coded:
@@ -66,9 +62,11 @@ def read_labels(grid: Grid, columns: dict[str, int]) -> Coded:
         elif role == "time":
             labels["time_s"] = _seconds(grid, column, texts, codes)
         elif role in ("floor", "building", "room"):
+            if (last := texts[codes[-1]]).strip().lower() in SUMMARIES:
+                raise grid.error(column, last, "seems to sum up the other rows. Delete that row.")
             labels[role] = _places(grid, texts, codes), codes
         elif role in ("device", "walk"):
-            labels[role] = np.array([label(text) for text in texts], object), codes
+            labels[role] = names_in(grid, column)
         # Other programs' tables have their own idea of a mode or a run.
         elif role == "mode" and {label(t).lower() for t in texts} <= {"", "mobile", "fixed"}:
             labels[role] = np.array([label(text).lower() for text in texts], object), codes
@@ -76,19 +74,19 @@ def read_labels(grid: Grid, columns: dict[str, int]) -> Coded:
             labels[role] = np.array([int(label(text) or 0) for text in texts]), codes
         else:
             grid.notes.append(f"ignored: {shown(grid.names[column])}")
-    _refuse_degrees(grid, columns, labels)
+    # UJIIndoorLoc calls its projected metres longitude and latitude.
+    latitude = columns.get("y") in grid.named("latitude", "lat")
+    if latitude and np.fmax.reduce(np.abs(labels["y_m"][0])) <= 90:
+        raise LocantError(
+            "its coordinates seem to be degrees. Give metres in columns named x and y, "
+            "or delete the coordinates and keep the rooms."
+        )
     return labels
 
 
-def _refuse_degrees(grid: Grid, columns: dict[str, int], labels: Coded) -> None:
-    # UJIIndoorLoc calls its projected metres longitude and latitude.
-    if "y" in columns and name_and_unit(grid.names[columns["y"]])[0] in DEGREES:
-        values = np.abs(labels["y_m"][0])
-        if (values <= 90).any() and not (values > 90).any():
-            raise LocantError(
-                "its coordinates seem to be degrees. Give metres in columns named x and y, "
-                "or delete the coordinates and keep the rooms."
-            )
+def names_in(grid: Grid, column: int) -> tuple[Texts, Codes]:
+    texts, codes = grid.column(column)
+    return np.array([label(text) for text in texts], object), codes
 
 
 def _places(grid: Grid, texts: list[str], codes: Codes) -> Texts:
@@ -98,7 +96,8 @@ def _places(grid: Grid, texts: list[str], codes: Codes) -> Texts:
     for index in np.argsort(-np.bincount(codes), kind="stable").tolist():
         name = usual.setdefault(place_key(names[index]), names[index])
         if name and name != names[index] and not texts[index].startswith(VERBATIM):
-            grid.notes.append(f"{shown(names[index])} read as {shown(name)}")
+            if len(grid.notes) < 10:
+                grid.notes.append(f"{shown(names[index])} read as {shown(name)}")
             names[index] = name
     return names
 
@@ -109,7 +108,7 @@ def _metres(grid: Grid, column: int, texts: list[str]) -> Floats:
         raise LocantError(f"column {shown(grid.names[column])} is not in metres. Convert it.")
     values = _numbers(grid, column, texts)
     for index in np.flatnonzero(~(np.abs(values) < _FARTHEST_M * _PER_METRE[unit])).tolist():
-        if not is_missing(texts[index]) and texts[index].strip() != UNMEASURED:
+        if label(texts[index]):
             raise grid.error(column, texts[index], "is no coordinate. Give metres, or nothing.")
     return values / _PER_METRE[unit]
 
@@ -120,21 +119,19 @@ def _seconds(grid: Grid, column: int, texts: list[str], codes: Codes) -> tuple[F
         unit = name_and_unit(grid.names[column])[1]
         return values / _PER_SECOND[unit] if unit in _PER_SECOND else counted_s(grid, values), codes
     values = dated_s(grid, column, texts)
-    names = [name_and_unit(name)[0] for name in grid.names]
-    if "date" not in names or (values > 2 * 86_400).any():
+    if (values > 2 * 86_400).any():
         return values, codes
-    dates, date_codes = grid.column(names.index("date"))
-    days_s = np.nan_to_num(dated_s(grid, names.index("date"), dates))
-    return days_s[date_codes] + values[codes], np.arange(len(codes), dtype=np.int32)
+    rows = np.arange(len(codes), dtype=np.int32)
+    for dated in grid.named("date"):
+        dates, date_codes = grid.column(dated)
+        return np.nan_to_num(dated_s(grid, dated, dates))[date_codes] + values[codes], rows
+    return past_midnight_s(values[codes]), rows
 
 
 def _numbers(grid: Grid, column: int, texts: list[str]) -> Floats:
     """NaN where there is no number. Refuses `1,234` if the table leaves its meaning open."""
     marks = grid.decimal_marks
-    for mark in {",", "."} - marks:
-        if marks or (mark == "," and grid.separator != ";"):
-            for text in texts:
-                if mark in text and may_be_thousands(text):
-                    problem = "may have a decimal or a thousands mark. Leave out thousands marks."
-                    raise grid.error(column, text, problem)
+    doubtful = {",", "."} - marks if marks else {","} if grid.separator != ";" else set()
+    for text in (t for mark in doubtful for t in texts if mark in t and THOUSANDS.fullmatch(t)):
+        raise grid.error(column, text, "may hold a thousands mark. Leave those out.")
     return np.array([number(text) for text in texts], np.float64)

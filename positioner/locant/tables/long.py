@@ -1,20 +1,20 @@
 """Tables with one reading a row."""
 
 import numpy as np
-from numpy.typing import NDArray
 
 from locant.survey.scans import Labels, Scans
 from locant.tables import limits
-from locant.tables.grid import Grid, Indices
-from locant.tables.header import LABELS, name_and_unit
-from locant.tables.labels import Coded, find_columns, read_labels
+from locant.tables.grid import Codes, Grid, Indices
+from locant.tables.header import LABELS, LISTENERS
+from locant.tables.labels import Coded, compass_columns, find_columns, names_in, read_labels
 from locant.tables.signals import Signals
-from locant.tables.spelling import label, number, shown
-from locant.tables.wide import note_ignored
+from locant.tables.spelling import number, shown
 from locant_common.errors import LocantError
 from locant_common.readings import source_key
 
-_LISTENERS = ("collector", "receiver", "scanner", "sensor")
+_MOST_EXTRA_COLUMNS = 32  # Each takes a pass over the table.
+_MACS = ("mac", "macaddress", "address", "beacon")
+_SPOTS = ("point", "pointid", "spot", "rp", "position", "measurement", *LISTENERS.split())
 
 
 def long_columns(grid: Grid) -> dict[str, int]:
@@ -24,18 +24,34 @@ def long_columns(grid: Grid) -> dict[str, int]:
 
 
 def read_long(grid: Grid, columns: dict[str, int]) -> Scans:
-    source_name = grid.names[columns["source"]]
-    grid.notes.insert(0, f"one reading a row, sources in {shown(source_name)}")
-    _refuse_two_source_columns(grid, source_name)
+    source_name = grid.listed([columns["source"]])
+    grid.notes.insert(0, f"one reading a row, sources in {source_name}")
     labelled = find_columns(grid, LABELS, taken=columns.values())
+    labelled |= compass_columns(grid, labelled)
     labels = read_labels(grid, labelled)
-    texts, codes = grid.column(columns["source"])
+    texts, codes = names_in(grid, columns["source"])
     index: dict[str, int] = {"": -1}
-    numbered = [index.setdefault(source_key(label(text)), len(index) - 1) for text in texts]
+    numbered = [index.setdefault(source_key(text), len(index) - 1) for text in texts]
     names, source_of = tuple(index)[1:], np.array(numbered, np.int32)[codes]
     limits.check(len(names), limits.MAX_COLUMNS, "sources")
-
-    first_rows, scan_of = _scans(grid, columns, labels, source_of)
+    # A MAC may be an access point that a listener heard, or a device that listeners locate.
+    listened = grid.named(*LISTENERS.split()) or len(names) == 1 < len(grid)
+    if listened and columns["source"] in grid.named(*_MACS):
+        raise LocantError(
+            f"{source_name} may hold the sources, or the device that they heard. "
+            "Name the column of access points or collectors source, and the other device."
+        )
+    keys, others = dict(labels), {*range(len(grid.names))} - {*columns.values(), *labelled.values()}
+    for column in sorted(others)[:_MOST_EXTRA_COLUMNS]:
+        if _tells_scans_apart(grid, column, source_of, "scan" in columns or "time" in labelled):
+            grid.notes.append(f"scans told apart by {shown(grid.names[column])}")
+            keys[shown(grid.names[column])] = names_in(grid, column)
+            others.remove(column)
+    if "scan" in columns:
+        keys["scan"] = names_in(grid, columns["scan"])
+        keys.pop("time_s", None)  # Each reading of a scan may have its own.
+    first_rows, scan_of = _group(grid, keys, source_of)
+    _refuse_gaps(grid, keys, scan_of)
     limits.check(len(first_rows), limits.MAX_SCANS, "scans")
     signals = Signals(grid, [columns["rss"]])
     signals.silence_fills([columns["rss"]], max(len(grid), len(first_rows) * len(names)))
@@ -48,36 +64,41 @@ def read_long(grid: Grid, columns: dict[str, int]) -> Scans:
         grid.notes.append(f"repeats within a scan averaged: {len(rows) - len(cells)}")
     with np.errstate(invalid="ignore"):
         means = np.bincount(cell_of, np.nan_to_num(dbm)) / np.bincount(cell_of, ~np.isnan(dbm))
-    note_ignored(grid, sorted({*range(len(grid.names))} - {*columns.values(), *labelled.values()}))
+    grid.note_columns("ignored", sorted(others))
     return Scans(
         names,
         np.searchsorted(cells, np.arange(len(first_rows) + 1) * len(names)).astype(np.int64),
         (cells % max(1, len(names))).astype(np.int32),
         means,
         Labels.of(len(first_rows), **{n: v[codes[first_rows]] for n, (v, codes) in labels.items()}),
-        _frequencies_mhz(grid, columns["mhz"], names, source_of) if "mhz" in columns else {},
+        _channels(grid, columns["mhz"], names, source_of) if "mhz" in columns else {},
     )
 
 
-def _refuse_two_source_columns(grid: Grid, source_name: str) -> None:
-    # The MAC may be an access point that a listener heard, or a device that listeners locate.
-    listeners = [name for name in grid.names if name_and_unit(name)[0] in _LISTENERS]
-    if listeners and name_and_unit(source_name)[0] in ("mac", "macaddress", "address", "beacon"):
-        raise LocantError(
-            f"the sources may be in {shown(source_name)} or in {shown(listeners[0])}. "
-            "Rename that column to source, and the other to device."
-        )
+def _tells_scans_apart(grid: Grid, column: int, source_of: Codes, numbered: bool) -> bool:
+    """Whether a column describes scans, unlike a row number, an SSID or a remark."""
+    texts, codes = names_in(grid, column)
+    if column in grid.named(*_SPOTS) or not 1 < len(texts) <= 0.8 * len(grid) or not all(texts):
+        return column in grid.named(*_SPOTS)
+    of_source = np.zeros(source_of.max() + 2, np.int32)
+    of_source[source_of] = codes
+    in_stretches = np.count_nonzero(np.diff(codes)) == len(texts) - 1 and not numbered
+    likely = in_stretches or column in grid.named("id", *_MACS)
+    return likely and not np.array_equal(of_source[source_of], codes)
 
 
-def _scans(
-    grid: Grid, columns: dict[str, int], labels: Coded, source_of: NDArray[np.int32]
-) -> tuple[Indices, Indices]:
+def _refuse_gaps(grid: Grid, keys: Coded, scan_of: Indices) -> None:
+    """Merged cells, or a forgotten one, would cut single readings off their scans."""
+    alone = np.bincount(scan_of)[scan_of] == 1
+    for name, (values, codes) in keys.items():
+        blank = ((values == "") | (values != values))[codes]
+        if (edges := np.diff(blank)).any() and (alone[1:] | alone[:-1])[edges].mean() > 0.5:
+            row = grid.row_numbers[blank.argmax()]
+            raise LocantError(f"row {row} has no {name}. Repeat it in every row of a scan.")
+
+
+def _group(grid: Grid, keys: Coded, source_of: Codes) -> tuple[Indices, Indices]:
     """The first row of each scan, and the scan of each row."""
-    keys = dict(labels)
-    if "scan" in columns:
-        texts, codes = grid.column(columns["scan"])
-        keys["scan"] = np.array([label(text) for text in texts], object), codes
-        keys.pop("time_s", None)  # Each reading of a scan may have its own.
     group_of = np.zeros(len(grid), np.intp)
     for values, codes in keys.values():
         distinct, same = np.unique(values, return_inverse=True)
@@ -85,7 +106,7 @@ def _scans(
             group_of = _numbered(group_of)[1]
         group_of = group_of * len(distinct) + same[codes]
     first_rows, group_of = _numbered(group_of)
-    if "scan" in columns:
+    if "scan" in keys:
         return first_rows, group_of
     first_rows, group_of = _numbered(_split_at_repeats(group_of, source_of, "time_s" in keys))
     if "time_s" in keys and source_of.max() > 1 and len(first_rows) > 0.8 * len(grid):
@@ -96,7 +117,7 @@ def _scans(
     return first_rows, group_of
 
 
-def _split_at_repeats(group_of: Indices, source_of: NDArray[np.int32], timed: bool) -> Indices:
+def _split_at_repeats(group_of: Indices, source_of: Codes, timed: bool) -> Indices:
     """Without scan numbers, a source that comes again at one place starts the next scan."""
     rows = np.arange(len(group_of))
     pairs = group_of * (int(source_of.max()) + 2) + source_of
@@ -109,17 +130,16 @@ def _split_at_repeats(group_of: Indices, source_of: NDArray[np.int32], timed: bo
         repeat = np.empty_like(rows)
         repeat[order] = rows - np.maximum.accumulate(np.where(again, 0, rows))
         return np.asarray(group_of * len(rows) + repeat)
-    previous = np.full(len(rows), -1)
-    previous[order[again]] = order[np.flatnonzero(again) - 1]
     if not timed:  # A return to a place is a new scan too.
         group_of = np.cumsum(np.diff(group_of, prepend=0) != 0)
+    previous = np.full(len(rows), -1)
+    previous[order[again]] = order[np.flatnonzero(again) - 1]
     starts: dict[int, int] = {}
-    scan_of = np.empty_like(rows)
     for row, (group, before) in enumerate(zip(group_of.data, previous.data, strict=True)):
         if before >= starts.setdefault(group, row):
             starts[group] = row
-        scan_of[row] = starts[group]
-    return scan_of
+        rows[row] = starts[group]
+    return rows
 
 
 def _numbered(keys: Indices) -> tuple[Indices, Indices]:
@@ -128,12 +148,9 @@ def _numbered(keys: Indices) -> tuple[Indices, Indices]:
     return np.sort(first), np.argsort(np.argsort(first))[same]
 
 
-def _frequencies_mhz(
-    grid: Grid, column: int, names: tuple[str, ...], source_of: NDArray[np.int32]
-) -> dict[str, int]:
+def _channels(grid: Grid, column: int, names: tuple[str, ...], source_of: Codes) -> dict[str, int]:
     texts, codes = grid.column(column)
     mhz = np.array([number(text) for text in texts])[codes]
     known = (mhz > 2000) & (mhz < 8000) & (source_of >= 0)
-    latest = np.zeros(len(names), int)
-    latest[source_of[known]] = mhz[known]
-    return {name: each for name, each in zip(names, latest.tolist(), strict=True) if each}
+    latest = dict(zip(source_of[known].data, mhz[known].data, strict=True))
+    return {names[source]: int(each) for source, each in latest.items()}

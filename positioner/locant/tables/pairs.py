@@ -12,24 +12,23 @@ from locant.tables.labels import read_labels
 from locant.tables.wide import read_wide
 from locant_common.errors import LocantError
 
-_NAME = re.compile(r"(.*)(rss|crd)(\..*)", re.IGNORECASE)
+_NAME = re.compile(r"(.*)(rss|crd)(\..*)")
 _ROLES = ("x", "y", "floor")
-_OTHER = {"rss": "crd", "crd": "rss", "RSS": "CRD", "CRD": "RSS", "Rss": "Crd", "Crd": "Rss"}
 
 
 def read_pair(path: Path, grid: Grid) -> tuple[Scans, list[str]]:
     """Join a table that has no header to its sibling."""
     match = _NAME.fullmatch(path.name)
-    if not match or match[2] not in _OTHER:
+    if not match:
         raise NoTableError(
             "it has no header. Add a first row that names the columns: x, y, room, and each source."
         )
-    sibling = path.with_name(match[1] + _OTHER[match[2]] + match[3])
+    sibling = path.with_name(match[1] + ("crd" if match[2] == "rss" else "rss") + match[3])
     if not sibling.is_file():
         raise LocantError(f"it has no header, and its pair {sibling.name} is not beside it.")
     with opened(sibling) as file:
         other = read_delimited(file)
-    readings, places = (grid, other) if match[2].lower() == "rss" else (other, grid)
+    readings, places = (grid, other) if match[2] == "rss" else (other, grid)
     if len(readings) != len(places) or len(places.names) not in (2, 3) or any(other.names):
         raise LocantError(
             f"it does not match {sibling.name}. They need equally many rows and no header, "

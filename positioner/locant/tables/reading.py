@@ -2,6 +2,7 @@
 
 import codecs
 import re
+from collections.abc import Collection
 from dataclasses import dataclass
 from pathlib import Path
 from typing import BinaryIO
@@ -18,7 +19,6 @@ from locant.tables.wide import read_wide
 from locant_common.errors import LocantError
 
 _JSON = re.compile(rb'(\xef\xbb\xbf)?\s*(\[\s*)?\{\s*"')
-_MAX_NOTES = 12
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,30 +27,30 @@ class Table:
     how: str  # One line that says how the file was read.
 
 
-def read_table(path: Path) -> Table:
-    """Every scan of a file, in order, with or without a place. Raises LocantError."""
-    path = Path(path)
-    with opened(path) as file:
+def read_table(path: Path, expected: Collection[str] = ()) -> Table:
+    """Every scan of a file, in order. A column named like an `expected` source is never ignored."""
+    with opened(path := Path(path)) as file:
         start = peek(file)
         if start.startswith(b"PK\x03\x04"):
-            scans, notes = _read_workbook(file)
+            scans, notes = _read_workbook(file, expected)
         elif start.startswith(b"\xd0\xcf\x11\xe0"):
             raise LocantError("it is an old or locked workbook. Save it as plain xlsx or as CSV.")
         elif _JSON.match(start):
             scans, notes = _read_json(file)
         else:
             grid = read_delimited(file)
-            headless = len(grid) and not any(grid.names)
-            scans, notes = read_pair(path, grid) if headless else (_read_grid(grid), grid.notes)
-    more = [f"and {len(notes) - _MAX_NOTES} more"] if len(notes) > _MAX_NOTES else []
-    return Table(scans, "; ".join(notes[:_MAX_NOTES] + more))
+            if len(grid) and not any(grid.names):
+                scans, notes = read_pair(path, grid)
+            else:
+                scans, notes = _read_grid(grid, expected)
+    return Table(scans, "; ".join(notes))
 
 
-def _read_grid(grid: Grid) -> Scans:
+def _read_grid(grid: Grid, expected: Collection[str]) -> tuple[Scans, list[str]]:
     if not len(grid) or not any(grid.names):
         raise NoTableError("it has no scans. A table needs a header, and rows below it.")
     columns = long_columns(grid)
-    return read_long(grid, columns) if columns else read_wide(grid)
+    return read_long(grid, columns) if columns else read_wide(grid, expected), grid.notes
 
 
 def _read_json(file: BinaryIO) -> tuple[Scans, list[str]]:
@@ -61,13 +61,13 @@ def _read_json(file: BinaryIO) -> tuple[Scans, list[str]]:
     return read_dump(file.read().removeprefix(codecs.BOM_UTF8))
 
 
-def _read_workbook(file: BinaryIO) -> tuple[Scans, list[str]]:
+def _read_workbook(file: BinaryIO, expected: Collection[str]) -> tuple[Scans, list[str]]:
     from locant.tables.workbook import read_sheets
 
     tables, errors = {}, []
     for name, grid in read_sheets(file):
         try:
-            tables[name] = _read_grid(grid), grid.notes
+            tables[name] = _read_grid(grid, expected)
         except NoTableError as error:
             errors.append(error)
     if not tables:

@@ -1,7 +1,7 @@
 """Turn cells into readings, and tell columns of readings from other columns."""
 
 import re
-from collections import Counter
+from collections.abc import Collection
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,9 +17,10 @@ TYPICAL_BELOW_DBM = -10
 _NO_NUMBER = np.inf
 _MAX_IMPOSSIBLE_SHARE = 0.01  # More than this is another unit, not the odd corrupt reading.
 _HEADER_UNIT = re.compile(r"(.+?) ?[(\[](?:dbm?|rssi?|(\d{1,5}) mhz)[)\]]", re.I | re.S)
+_SERIAL = re.compile(r"\d+|(?<=[-_ ])[a-w]$")
 _REMEDY = (
-    f"Give {WEAKEST_DBM:g} to {STRONGEST_DBM:g} dBm, nothing for not heard or ? for unmeasured; "
-    "delete a column that holds something else."
+    f"Give {WEAKEST_DBM:g} to {STRONGEST_DBM:g} dBm with the minus sign, nothing for not heard or "
+    "? for unmeasured; delete a column that holds something else."
 )
 
 
@@ -39,30 +40,38 @@ class Signals:
         codes = np.flatnonzero(self._text_counts(candidates))
         self._dbm[codes] = [_dbm(grid.texts[code]) for code in codes.tolist()]
 
-    def source_columns(self) -> list[int]:
-        """The columns that are named like sources, hold mostly readings, or are empty."""
-        likely = self._with_namesakes(self._reading_counts() > 0) or self._candidates
-        self.silence_fills(likely, len(self._grid) * len(likely))
-        readings = self._reading_counts()
+    def source_columns(self, certain: Collection[int]) -> list[int]:
+        """Those that are certain, named like sources, hold mostly readings, or are empty."""
+        likely = self._with_namesakes(self.reading_counts() > 0) or self._candidates
+        self.silence_fills([*{*likely, *certain}], len(self._grid) * len({*likely, *certain}))
+        readings = self.reading_counts()
         others = self._column_counts(self._dbm != SILENT_DBM) - readings
         mostly = (readings > 0) & ((others == 1) | (readings >= 2 * others))
         empty = [column for column in self._candidates if not others[column]]
-        return sorted({*self._with_namesakes(mostly), *empty})
+        extremes = filter(self._repeats_others, self._grid.named("min", "max")[:2])
+        return sorted({*self._with_namesakes(mostly), *empty} - {*extremes} | {*certain})
 
-    def columns_with_readings(self) -> list[int]:
-        readings = self._reading_counts()
-        return [column for column in self._candidates if readings[column]]
+    def _repeats_others(self, column: int) -> bool:
+        """Whether each reading is in another column too, as in a summary of its row."""
+        cells = np.flatnonzero((self._dbm != SILENT_DBM)[self._grid.codes])
+        keys = self._grid.rows_of(cells) * 1000 + self._dbm[self._grid.codes[cells]]
+        own = self._grid.columns[cells] == column
+        return bool(own.any() and np.isin(keys[own], keys[~own]).all())
 
-    def _reading_counts(self) -> Indices:
-        typical = (
-            (self._dbm >= WEAKEST_DBM) & (self._dbm < TYPICAL_BELOW_DBM) & (self._dbm != SILENT_DBM)
-        )
-        return self._column_counts(typical | np.isnan(self._dbm))
+    def unsigned(self) -> list[int]:
+        """The columns that would hold mostly readings, if their numbers had minus signs."""
+        mirrored = self._column_counts((self._dbm >= 25) & (self._dbm < 100))
+        mostly = 10 * mirrored > 7 * self._column_counts(self._dbm != SILENT_DBM)
+        return [column for column in self._candidates if mostly[column]]
+
+    def reading_counts(self) -> Indices:
+        typical = (self._dbm >= WEAKEST_DBM) & (self._dbm < TYPICAL_BELOW_DBM)
+        return self._column_counts(typical & (self._dbm != SILENT_DBM) | np.isnan(self._dbm))
 
     def _with_namesakes(self, chosen: NDArray[np.bool_]) -> list[int]:
-        """Add MACs to the chosen columns, and `AP2` if `AP1` is among them."""
+        """Add MACs to the chosen columns, `AP2` if `AP1` is among them, and `pi-b` for `pi-a`."""
         names = self._grid.names
-        stems = {c: re.sub(r"\d+", "0", tidy(names[c]).lower()) for c in self._candidates}
+        stems = {c: _SERIAL.sub("0", tidy(names[c]).lower()) for c in self._candidates}
         families = {stem for column, stem in stems.items() if chosen[column]}
         return [
             column
@@ -75,10 +84,9 @@ class Signals:
     def silence_fills(self, columns: list[int], cells: int) -> None:
         """Find the not-heard values. `cells` is scans times sources, stored or not."""
         texts, text_counts = self._grid.texts, self._text_counts(columns)
-        counts = Counter[float]()
-        for code in np.flatnonzero(text_counts * (self._dbm != SILENT_DBM)).tolist():
-            if np.isfinite(self._dbm[code]):
-                counts[float(self._dbm[code])] += int(text_counts[code])
+        values, same = np.unique(self._dbm, return_inverse=True)
+        totals = zip(values.tolist(), np.bincount(same, text_counts).tolist(), strict=True)
+        counts = {dbm: int(n) for dbm, n in totals if n and dbm != SILENT_DBM and dbm < _NO_NUMBER}
         silent_cells = cells - int(text_counts[self._dbm != SILENT_DBM].sum())
         for code in np.flatnonzero(np.isin(self._dbm, fill_values(counts, silent_cells))).tolist():
             if not texts[code].startswith(VERBATIM):
@@ -91,24 +99,19 @@ class Signals:
         silent = {tidy(grid.texts[code]) for code in np.unique(grid.codes[inside & ~heard])}
         if np.count_nonzero(inside) < len(grid) * len(columns):
             silent.add(tidy(grid.texts[0]))
-        if silent:
-            spellings = sorted({text or "empty" for text in silent})[:5]
+        if spellings := sorted({text or "empty" for text in silent})[:5]:
             grid.notes.append(f"not heard: {', '.join(spellings)}")
         cells = np.flatnonzero(heard)
         dbm = self._dbm[grid.codes[cells]]
-        self._refuse(cells[dbm == _NO_NUMBER], f"is no reading. {_REMEDY}")
         impossible = (dbm < WEAKEST_DBM) | (dbm > STRONGEST_DBM)
+        many = impossible.sum() > _MAX_IMPOSSIBLE_SHARE * len(cells)
+        for cell in cells[impossible if many else dbm == _NO_NUMBER][:1]:
+            text = grid.texts[grid.codes[cell]]
+            raise grid.error(int(grid.columns[cell]), text, f"is no reading. {_REMEDY}")
         if impossible.any():
-            if impossible.mean() > _MAX_IMPOSSIBLE_SHARE:
-                self._refuse(cells[impossible], f"is an impossible reading. {_REMEDY}")
             dbm[impossible] = np.nan
             grid.notes.append(f"impossible readings dropped: {impossible.sum()}")
         return grid.rows_of(cells), grid.columns[cells], dbm
-
-    def _refuse(self, cells: Indices, problem: str) -> None:
-        grid = self._grid
-        if len(cells):
-            raise grid.error(int(grid.columns[cells[0]]), grid.texts[grid.codes[cells[0]]], problem)
 
     def _inside(self, columns: list[int]) -> NDArray[np.bool_]:
         wanted = np.zeros(len(self._grid.names), bool)

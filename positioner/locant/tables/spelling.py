@@ -8,6 +8,7 @@ from collections.abc import Sequence
 # A leading apostrophe keeps the rest of a cell exactly as it is, as in a spreadsheet.
 VERBATIM = "'"
 UNMEASURED = "?"
+SUMMARIES = ("average", "avg", "mean", "median", "total", "sum")
 MISSING = frozenset(
     ["", "-", "--", "–", "—", "nan", "-nan", "na", "n/a", "#n/a", "<na>", "nat", "null", "none"]
 )
@@ -15,8 +16,8 @@ MISSING = frozenset(
 _NUMBER = re.compile(r"(?P<sign>[-+(]?) ?(?P<digits>[.,]?\d[\d.,' ]*(e[-+]?\d+)?)(?P<end>[-)]?)")
 _UNIT = re.compile(r" ?(dbm|db|m|s)$")
 _GROUPED = re.compile(r"[1-9]\d{0,2}([.,' ])\d{3}(\1\d{3})*(?P<fraction>(?!\1)[.,]\d+)?")
-_WHOLE = re.compile(r"(-?\d+)[.,]0+")
-_THOUSANDS = re.compile(r"\D*[1-9]\d{0,2}[.,]\d{3}\D*")
+_WHOLE = re.compile(r"(-?\d+)([.,]0+)?")
+THOUSANDS = re.compile(r"\D*[1-9]\d{0,2}[.,]\d{3}\D*")
 _LONGEST_NUMBER = 64
 
 
@@ -51,39 +52,29 @@ def _spelled_number(cell: str) -> float:
         return math.nan
 
 
-def may_be_thousands(cell: str) -> bool:
-    return bool(_THOUSANDS.fullmatch(cell))
-
-
 def decimal_marks(cells: Sequence[str]) -> set[str]:
     """The marks that these cells use in a way that can only be decimal."""
-    return {
-        mark
-        for mark in ".,"
-        if any(
-            mark in cell
-            and re.search(rf"^[^{mark}]*[{mark}][^.,]*$", cell)
-            and not may_be_thousands(cell)
-            and not math.isnan(number(cell))
-            for cell in cells
-        )
-    }
+
+    def is_decimal(mark: str) -> bool:
+        last = (c for c in cells if mark in c and not re.search("[.,]", c.partition(mark)[2]))
+        return any(not THOUSANDS.fullmatch(cell) and not math.isnan(number(cell)) for cell in last)
+
+    return set(filter(is_decimal, ".,"))
 
 
 def label(cell: str) -> str:
     """The name in a cell. Programs that hold floors as numbers write floor 1 as 1.0."""
     if cell.startswith(VERBATIM):
         return cell[1:]
-    text = tidy(cell)
-    if text.lower() in MISSING or text == UNMEASURED:
+    if (text := tidy(cell)).lower() in MISSING or text == UNMEASURED:
         return ""
-    whole = _WHOLE.fullmatch(signed := text.replace("−", "-"))
-    return whole[1] if whole else signed if signed[1:].isdigit() else text
+    whole = _WHOLE.fullmatch(text.replace("−", "-"))
+    return unicodedata.normalize("NFKC", whole[1]) if whole else text
 
 
-def place_key(name: str) -> str:
-    """What the spellings of one place have in common: `Office`, `OFFICE` and `office.`"""
-    return " ".join(unicodedata.normalize("NFKC", name).casefold().rstrip(".").split())
+def bare(name: str) -> str:
+    """A name without punctuation and spaces."""
+    return re.sub(r"[\W_]", "", name)
 
 
 def shown(cell: str, length: int = 40) -> str:

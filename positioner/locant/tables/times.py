@@ -3,7 +3,6 @@
 import re
 from contextlib import suppress
 from datetime import UTC, datetime
-from functools import lru_cache
 
 import numpy as np
 
@@ -30,10 +29,8 @@ _REMEDY = "Write seconds, or dates like 2027-01-31 09:30:00."
 
 def unix_s(count: float) -> float:
     """Seconds from a Unix time in seconds, milli-, micro- or nanoseconds."""
-    for unit in (1e9, 1e6, 1e3):
-        if count > 1e11 * unit / 1e3:  # As a coarser unit, it would lie after the year 5000.
-            return count / unit
-    return count
+    # In a coarser unit, the time would lie after the year 5000.
+    return count / next((unit for unit in (1e9, 1e6, 1e3) if count > 1e8 * unit), 1)
 
 
 def counted_s(grid: Grid, values: Floats) -> Floats:
@@ -59,20 +56,26 @@ def dated_s(grid: Grid, column: int, texts: list[str]) -> Floats:
             raise grid.error(column, text, f"is no time. {_REMEDY}")
         seconds[index] = _time_of_day_s(match)
         dates.setdefault(match["date"] or "", []).append(index)
-    formats: tuple[str, ...] = _DATE_FORMATS
-    for date, indices in dates.items():
-        if dates.keys() != {""}:
-            formats = tuple(form for form in formats if _midnight_s(date, form) is not None)
-        if not formats:
+    formats = list(_DATE_FORMATS)
+    for date, indices in dates.items() if any(dates) else ():
+        if not (formats := [form for form in formats if _midnight_s(date, form) is not None]):
             problem = f"is no date, or is not written like those above it. {_REMEDY}"
             raise grid.error(column, texts[indices[0]], problem)
     for date, indices in dates.items():
-        midnights = {_midnight_s(date, form) or 0.0 for form in formats}
-        if len(midnights) > 1:
-            problem = f"may have the day or the month first. {_REMEDY}"
-            raise grid.error(column, texts[indices[0]], problem)
-        seconds[indices] += midnights.pop()
+        if len({_midnight_s(date, form) for form in formats}) > 1:
+            if len(dates) > 1:  # On a single date, the choice changes no order and no interval.
+                problem = f"may have the day or the month first. {_REMEDY}"
+                raise grid.error(column, texts[indices[0]], problem)
+            grid.notes.append(f"{date} taken as day, then month")
+        seconds[indices] += _midnight_s(date, formats[0]) or 0.0
     return seconds
+
+
+def past_midnight_s(clock_s: Floats) -> Floats:
+    """Times of day, counted on where the next row is within two hours, but across midnight."""
+    known = ~np.isnan(clock_s)
+    clock_s[known] = np.unwrap(clock_s[known], _DAY_S - 7200, period=_DAY_S)
+    return clock_s
 
 
 def _time_of_day_s(match: re.Match[str]) -> float:
@@ -84,7 +87,6 @@ def _time_of_day_s(match: re.Match[str]) -> float:
     return minutes * 60 + float((match["s"] or "0").replace(",", "."))
 
 
-@lru_cache(maxsize=1024)
 def _midnight_s(date: str, form: str) -> float | None:
     with suppress(ValueError):
         return datetime.strptime(date, form).replace(tzinfo=UTC).timestamp()

@@ -1,38 +1,55 @@
 """Tables with one scan a row and one source a column."""
 
+from collections.abc import Collection
+
 import numpy as np
 
 from locant.survey.scans import Labels, Scans
 from locant.tables import limits
 from locant.tables.grid import Grid, NoTableError
-from locant.tables.header import LABELS, is_label, is_no_signal
-from locant.tables.labels import find_columns, read_labels
+from locant.tables.header import LABELS, may_be_source
+from locant.tables.labels import compass_columns, find_columns, read_labels
 from locant.tables.signals import Signals, source_and_mhz
-from locant.tables.spelling import shown, tidy
+from locant.tables.spelling import bare, shown, tidy
 from locant_common.errors import LocantError
 
 
-def read_wide(grid: Grid) -> Scans:
+def read_wide(grid: Grid, expected: Collection[str] = ()) -> Scans:
     limits.check(len(grid), limits.MAX_SCANS, "scans")
     grid.notes.insert(0, "one scan a row")
     labelled = find_columns(grid, LABELS)
     others = [column for column in range(len(grid.names)) if column not in labelled.values()]
-    candidates = [column for column in others if may_be_source(grid.names[column])]
+    named = {column: source_and_mhz(grid.names[column]) for column in others}
+    keys = {*map(bare, expected)} - {""}
+    certain = {column for column in others if bare(named[column][0]) in keys}
+    candidates = [c for c in others if c in certain or may_be_source(grid.names[c])]
     signals = Signals(grid, candidates)
-    columns = signals.source_columns()
-    ignored = sorted({*others} - {*columns})
+    columns = signals.source_columns(certain)
+    axes = compass_columns(grid, labelled)
+    if axes and certain.isdisjoint(axes.values()):
+        if {*axes.values()} <= {*columns}:
+            raise LocantError(
+                "its columns east and north may be coordinates or sources. "
+                "Name coordinates x and y, and sources 'east and 'north, with the apostrophe."
+            )
+        labelled |= axes
+    columns = [column for column in columns if column not in labelled.values()]
+    ignored = sorted({*others} - {*columns, *labelled.values()})
     if not columns and (candidates or not labelled):
         raise NoTableError(
-            f"no column holds readings in dBm, such as -60; it has {listed(grid, others)}. "
+            f"no column holds readings in dBm, such as -60; it has {grid.listed(others)}. "
             "Give each source a column, or name two columns source and rss."
         )
-    _refuse_nameless(grid, ignored)
+    nameless = [column for column in ignored if not tidy(grid.names[column])]
+    if nameless and (counts := Signals(grid, nameless).reading_counts()).any():
+        raise LocantError(f"column {counts.argmax() + 1} has readings but no name. Name it.")
+    unsigned = sorted({*signals.unsigned()} & {*ignored})
+    grid.note_columns("add minus signs if these are sources", unsigned)
     labels = {name: values[codes] for name, (values, codes) in read_labels(grid, labelled).items()}
     rows, read_columns, dbm = signals.readings(columns)
-    named = [source_and_mhz(grid.names[column]) for column in columns]
     index: dict[str, int] = {}
     source_of = np.zeros(len(grid.names), np.int32)
-    source_of[columns] = [index.setdefault(source, len(index)) for source, _ in named]
+    source_of[columns] = [index.setdefault(named[column][0], len(index)) for column in columns]
     sources = source_of[read_columns]
     if len(index) < len(columns):
         grid.notes.append(f"repeated sources merged: {len(columns) - len(index)}")
@@ -45,32 +62,12 @@ def read_wide(grid: Grid) -> Scans:
                 f"for {shown(list(index)[sources[clash][0]])}. Delete or rename one."
             )
         rows, sources, dbm = rows[first], sources[first], dbm[first]
-    note_ignored(grid, ignored)
+    grid.note_columns("ignored", ignored)
     return Scans(
         tuple(index),
         np.searchsorted(rows, np.arange(len(grid) + 1)).astype(np.int64),
         sources,
         dbm,
         Labels.of(len(grid), **labels),
-        {source: mhz for source, mhz in named if mhz is not None},
+        {source: mhz for source, mhz in named.values() if mhz is not None and source in index},
     )
-
-
-def may_be_source(name: str) -> bool:
-    return not is_label(name) and not is_no_signal(name)
-
-
-def _refuse_nameless(grid: Grid, ignored: list[int]) -> None:
-    nameless = [column for column in ignored if not tidy(grid.names[column])]
-    for column in Signals(grid, nameless).columns_with_readings()[:1] if nameless else []:
-        raise LocantError(f"column {column + 1} has readings but no name. Name it, or delete it.")
-
-
-def note_ignored(grid: Grid, columns: list[int]) -> None:
-    if columns:
-        grid.notes.append(f"ignored: {listed(grid, columns)}")
-
-
-def listed(grid: Grid, columns: list[int]) -> str:
-    names = [shown(grid.names[c]) if grid.names[c] else f"column {c + 1}" for c in columns[:8]]
-    return ", ".join(names) + (f" and {len(columns) - 8} more" if len(columns) > 8 else "")

@@ -1,8 +1,6 @@
 """Write scans as a table that reads back the same."""
 
-import csv
 import gzip
-import io
 import os
 import re
 import sys
@@ -17,13 +15,14 @@ import numpy as np
 
 from locant.survey.scans import Scans
 from locant.tables.fills import fill_values
-from locant.tables.header import is_known
+from locant.tables.header import is_known, may_be_source
+from locant.tables.labels import place_key
 from locant.tables.signals import TYPICAL_BELOW_DBM, source_and_mhz
-from locant.tables.spelling import UNMEASURED, VERBATIM, label, place_key
-from locant.tables.wide import may_be_source
+from locant.tables.spelling import SUMMARIES, UNMEASURED, VERBATIM, bare, label
 from locant_common.errors import LocantError
 from locant_common.readings import SILENT_DBM, parse_mac
 
+_DOUBTFUL = ("min", "max", "east", "north")
 _INTEGER = re.compile(r"0|-?[1-9][0-9]{0,14}")
 # What a spreadsheet would turn into a number, a date or a truth value, or we into a comment.
 _CONVERTED = re.compile(r"[\d\s.,:/%$()e+-]*\d[\s.%)]*|true|false|(#|```).*", re.I | re.S)
@@ -72,28 +71,21 @@ def _write(scans: Scans, path: Path) -> None:
 
 def _lines(scans: Scans) -> Iterator[bytes]:
     labels = _label_cells(scans)
-    yield _quoted([*labels, *_source_cells(scans)]).encode() + b"\n"
+    yield ",".join([*labels, *map(_quoted, _source_cells(scans))]).encode() + b"\n"
     values, value_of = np.unique(scans.rss_dbm, return_inverse=True)
     texts = _reading_cells(scans, values.tolist(), np.bincount(value_of).tolist())
-    order = np.lexsort((scans.columns, scans.rows))
-    columns, value_of, starts = scans.columns[order], value_of[order], scans.starts.tolist()
-    for row, (start, end) in enumerate(pairwise(starts)):
-        cells = [cells[row] for cells in labels.values()]
-        parts, previous = [_quoted(cells)], -1 if labels else 0
-        for column, value in zip(columns[start:end].data, value_of[start:end].data, strict=True):
-            parts += "," * (column - previous), texts[value]
-            previous = column
-        if start == end and not any(cells):  # Or it would pass for an empty row.
-            parts = [f"{SILENT_DBM:g}" if not labels else "NaN" + "," * (len(labels) - 1)]
-        parts.append("," * (len(scans.sources) - 1 - previous) + "\n")
-        yield "".join(parts).encode()
+    columns, codes = (scans.columns + len(labels)).data, value_of.data
+    for row, (start, end) in enumerate(pairwise(scans.starts.tolist())):
+        cells = [each[row] for each in labels.values()] + [""] * len(scans.sources)
+        for cell in range(start, end):
+            cells[columns[cell]] = texts[codes[cell]]
+        if not any(cells):  # Or it would pass for an empty row.
+            cells[0] = "NaN" if labels else f"{SILENT_DBM:g}"
+        yield ",".join(cells).encode() + b"\n"
 
 
-def _quoted(cells: list[str]) -> str:
-    line = io.StringIO()
-    if any(cells):
-        csv.writer(line).writerow(cells)
-    return line.getvalue()[:-2] or "," * (len(cells) - 1)
+def _quoted(cell: str) -> str:
+    return '"' + cell.replace('"', '""') + '"' if re.search(r'[",\r\n]', cell) else cell
 
 
 def _label_cells(scans: Scans) -> dict[str, list[str]]:
@@ -104,7 +96,7 @@ def _label_cells(scans: Scans) -> dict[str, list[str]]:
             names = set(values)
             spellings = Counter(map(place_key, names))
             spelled = {name: _name_cell(name, spellings[place_key(name)] > 1) for name in names}
-            cells[field] = [spelled[name] for name in values]
+            cells[field] = [_quoted(spelled[name]) for name in values]
         elif field == "run":
             cells[field] = [str(run or "") for run in values.tolist()]
         else:
@@ -117,6 +109,7 @@ def _label_cells(scans: Scans) -> dict[str, list[str]]:
 
 def _name_cell(name: str, verbatim: bool = False) -> str:
     altered = label(name) != name or (_CONVERTED.fullmatch(name) and not parse_mac(name))
+    verbatim = verbatim or name.lower() in SUMMARIES
     if name and (verbatim or (altered and not _INTEGER.fullmatch(name))):
         return VERBATIM + name
     return spreadsheet_safe(name)
@@ -128,7 +121,7 @@ def _source_cells(scans: Scans) -> Iterator[str]:
     unusual = np.bincount(scans.columns, votes, len(scans.sources)) < 0
     for column, source in enumerate(scans.sources):
         doubtful = is_known(source) or not may_be_source(source) or unusual[column]
-        doubtful = doubtful or not any(map(str.isalpha, source))
+        doubtful = doubtful or bare(source) in _DOUBTFUL or not any(map(str.isalpha, source))
         cell = _name_cell(source, doubtful and not parse_mac(source))
         if source in scans.source_mhz:
             yield f"{cell} ({scans.source_mhz[source]} MHz)"
