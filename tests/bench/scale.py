@@ -18,7 +18,7 @@ TESTS = 1000
 
 
 def campus(buildings):
-    """The survey and the test scans. Each building has its own sources, and a scan hears some 50."""
+    """The survey and the test scans. Each building has its own sources; a scan hears some 30."""
     surveys, tests = [], []
     spots = product(range(5), range(5))
     for number, (north, east) in zip(range(buildings), spots, strict=False):
@@ -67,7 +67,7 @@ def main():
     ]
     fix_us = 1e6 * np.array(quickest_s(jobs)) / len(builds[0][-1])
     build_s, peak_mb, error_m, data, _ = zip(*builds, strict=True)
-    header("Simulated campus", *(f"{len(each.places):,} points" for each in locators), "Ratio")
+    header("Simulated campus", *(f"{2500 * n:,} points" for n in (2, 20)), "Ratio")
     for name, (small, large), digits in (
         ("Sources", [len(each.sources) for each in locators], 0),
         ("Build, s", build_s, 1),

@@ -10,7 +10,7 @@ from tests.bench.peers import PlainPeer, StrongPeer
 from tests.bench.published import header, quickest_s, row
 from tests.matching.sites import SITES, public
 
-CALLS, BATCH = 100, 340
+CALLS, BATCH = 100, 1000  # At most.
 
 
 def times_us(site):
@@ -21,8 +21,8 @@ def times_us(site):
     scans, features = list(test)[:CALLS], strong.matrix(test)
     single = [lambda each=each: list(map(each.locate, scans)) for each in (plain, ours)]
     batch = [lambda: strong.model.predict(features), lambda: ours.locate_many(test)]
-    taken_s = [*quickest_s(single, 7), *quickest_s(batch, 3)]
-    return 1e6 * np.array(taken_s) / [CALLS, CALLS, BATCH, BATCH]
+    taken_s = [*quickest_s(single, 7), *quickest_s(batch, 2)]
+    return 1e6 * np.array(taken_s) / [CALLS, CALLS, len(test), len(test)]
 
 
 def full_process(xy_m, lifts):

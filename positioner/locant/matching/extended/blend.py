@@ -12,7 +12,7 @@ from locant.survey.scans import Floats
 # Keeps a close match of a few readings, which may be luck, from taking all the weight.
 BASE_COST = 1.5
 COST_PER_READING = 0.2
-GAIN_COST = 0.003  # Per dB².
+GAIN_COST = 0.0025  # Per dB².
 # Of a source that is expected and not heard: by its chance, and by its power.
 MISSING_CHANCE = 0.1
 MISSING_POWER = 0.06

@@ -25,7 +25,7 @@ WIDTH_UNHEARD = 100.0
 class Smoother(NamedTuple):
     # (surveyed, 4 × sources): the mean of heard, lift and squared lift; then 1 if never measured.
     moments: csr_array
-    overall: Floats  # (3, sources): the first three, over the points that measured the source.
+    overall: Singles  # (3, sources): the first three, over the points that measured the source.
     neighbours: Neighbours
     nugget_m: float
     path_loss: PathLoss
@@ -33,7 +33,7 @@ class Smoother(NamedTuple):
     def cells(self, points: Indices, xy_m: Floats) -> tuple[Indices, Singles]:
         """The sources around some points of one sheet, and their (5, sources, points) cells."""
         neighbours = self.neighbours
-        rows, place = np.unique(neighbours.index[points], return_inverse=True)
+        rows, place = np.unique(neighbours.rows[points], return_inverse=True)
         sources, moments = self._dense(rows)
 
         def mean(values: Singles, weights: Floats) -> Singles:
@@ -77,4 +77,5 @@ def cells_of(smooth: Singles, nearby: Singles) -> Singles:
     variance = (variance + 0.15 * 20) / (nearby[0] + 0.15)
     width = WIDTH_BASE + WIDTH_PER_VARIANCE * variance + WIDTH_UNHEARD * (1 - chance)
     surprise = -SURPRISE_COST * np.log((chance + UNEXPECTED_CHANCE) / (1 + UNEXPECTED_CHANCE))
-    return np.array([lift_db, 1 / width, chance, square / FULL_LIFT_DB**2, surprise], np.float32)
+    surprise -= np.log(width)  # So that a match costs nothing: log(width + gap²) is added to it.
+    return np.array([lift_db, width, chance, square / FULL_LIFT_DB**2, surprise], np.float32)

@@ -5,7 +5,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from locant.matching.extended.signal import Signal, Singles, dot, summed
-from locant.matching.extended.tiles import CHANCE, LIFT, POWER, PRECISION, Tiles
+from locant.matching.extended.tiles import CHANCE, LIFT, POWER, WIDTH, Tiles
 from locant.matching.readings import Indices
 from locant.survey.scans import Floats
 
@@ -17,7 +17,7 @@ class Sums(NamedTuple):
     """The rows of `Evidence.sums`. Sources count by their weights."""
 
     # Over the heard sources.
-    misfit: Singles  # Of the readings, less the gain, under Student's t.
+    misfit: Singles  # Of the readings, less the gain, under Student's t. Add `surprise`.
     shared_power: Singles  # The lesser of the scan's and the point's.
     heard_chance: Singles
     heard_power: Singles
@@ -59,15 +59,15 @@ class Evidence(NamedTuple):
             sums[5:8] -= summed(signal.excused, np.array([chance, power, power * power]))
             sums[8] = np.sqrt(np.maximum(sums[7], 0))
 
+        # In place: the first two planes become the terms of the first two sums.
         np.subtract(terms[3][..., None], gap_db, gap_db)
         gain_db = summed(weight, gap_db * chance)
         gain_db /= summed(weight, chance) + GAIN_SHRINK
         gap_db -= gain_db[..., None, :]
         gap_db *= gap_db
-        gap_db *= cells[PRECISION]
-        gap_db += 1
+        gap_db += cells[WIDTH]
         np.log(gap_db, gap_db)
-        np.minimum(power, terms[1][..., None], out=cells[PRECISION])
+        np.minimum(power, terms[1][..., None], out=cells[WIDTH])
         sums[:5] = summed(weight, cells)
 
         own = dot(weight, terms[:3])

@@ -15,7 +15,7 @@ from locant.survey.scans import Floats
 # A denser survey outlines where one can be, and added points would lie in its walls.
 SPARSE_M = 2.0
 STEP = 0.6  # Of the survey's spacing.
-LONGEST_STEP_M = 6.0
+SHORTEST_STEP_M, LONGEST_STEP_M = 1.8, 6.0
 # An added point is between so many steps from the nearest surveyed one.
 NEAREST, FARTHEST = 0.65, 1.5
 
@@ -34,7 +34,7 @@ class Infill(NamedTuple):
         spacing_m = _spacing_m(tree)
         if spacing_m < SPARSE_M:
             return cls(places, surveyed, 0.0)
-        step_m = min(STEP * spacing_m, LONGEST_STEP_M)
+        step_m = float(np.clip(STEP * spacing_m, SHORTEST_STEP_M, LONGEST_STEP_M))
         scale = np.array([step_m, step_m, 1])
         around = np.array(list(product(range(-1, 3), range(-1, 3), [0])))
         grid_m = np.unique((sheets_m[:, None] // scale + around).reshape(-1, 3), axis=0) * scale

@@ -33,7 +33,7 @@ class Mapper(NamedTuple):
     sheets_m: Floats
     tiling: Tiling
     moments: csr_array  # These two are as in `Smoother`.
-    overall: Floats
+    overall: Singles
     source_weight: Singles
     nugget_m: float
 

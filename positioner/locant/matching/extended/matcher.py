@@ -54,7 +54,7 @@ class Extended:
             points = points[:: len(points) // 64 + 1]
         else:
             apart_m = np.nan_to_num(np.hypot(*(places.xy_m - (fix.x_m, fix.y_m)).T), nan=np.inf)
-            points = np.where(there, apart_m, np.inf).argmin(keepdims=True)
+            points = np.array([np.where(there, apart_m, np.inf).argmin()])
         tile, slot = np.nonzero(np.isin(tiles.point, points))
         cells = tiles.cells[:, tiles.run[:-1, tile], slot]
         chance = cells[CHANCE].sum(axis=1, dtype=float)
@@ -92,11 +92,11 @@ class Extended:
         if not (heard or self.quiet):
             return UNKNOWN
         places = self.estimator.places
-        labels = places.floors[level], places.buildings[level], places.rooms[room]
-        chance = float(confidence) if any(labels) else None
+        floor, building, name = places.floors[level], places.buildings[level], places.rooms[room]
+        chance = float(confidence) if floor or name or building else None
+        x_m = y_m = radius = None
         if spot == spot:
-            spot = complex(spot)
-            fix = Fix("located", spot.real, spot.imag, *labels, float(radius_m), chance)
-        else:
-            fix = Fix("located", None, None, *labels, None, chance)
+            x_m, y_m, radius = float(spot.real), float(spot.imag), float(radius_m)
+        # Thrice as fast as Fix(...).
+        fix = tuple.__new__(Fix, ("located", x_m, y_m, floor, building, name, radius, chance, None))
         return fix if known else Fix("unknown", guess=fix)

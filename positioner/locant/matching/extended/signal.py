@@ -23,7 +23,7 @@ FULL_LIFT_DB = 75.0
 # Two readings' phasors agree fully when equal, and not at all when 16 dB apart.
 RADIANS_PER_DB = 0.1
 # A stack of this many readings keeps its work within a processor's cache.
-_STACK_READINGS = 2048
+_STACK_READINGS = 3000
 
 
 def lift_of(dbm: Floats) -> Singles:
@@ -70,7 +70,8 @@ def stacks(readings: Readings) -> Iterator[tuple[Indices, Indices, Floats]]:
     first = 0
     while first < len(order):
         ahead = widths[first : first + _STACK_READINGS // 8]
-        size = max(1, np.count_nonzero(ahead * np.arange(1, len(ahead) + 1) <= _STACK_READINGS))
+        readings_in = ahead * np.arange(1, len(ahead) + 1)
+        size = max(1, int(np.count_nonzero(readings_in <= _STACK_READINGS)))
         rows, lanes = order[first : first + size], np.arange(ahead[size - 1])
         cells = np.where(lanes < counts[rows, None], readings.starts[rows, None] + lanes, -1)
         yield rows, columns.take(cells), dbm.take(cells)

@@ -36,7 +36,7 @@ class Neighbours(NamedTuple):
     """
 
     surveyed_m: Floats
-    index: Indices  # (wanted, NEIGHBOURS + 1)
+    rows: Indices  # (wanted, NEIGHBOURS + 1)
     apart_m: Floats
 
     @classmethod
@@ -47,13 +47,13 @@ class Neighbours(NamedTuple):
         return cls(surveyed_m[:, :2], np.where(np.isinf(apart_m), index[:, :1], index), apart_m)
 
     def kriging(self, points: Indices, nugget_m: float, *, own: bool = True) -> Floats:
-        """Weights over `index[points]` that sum to 1, under a linear variogram.
+        """Weights over `rows[points]` that sum to 1, under a linear variogram.
 
         Without `own`, the nearest neighbour, which is a surveyed point itself, is left out.
         """
         used = np.isfinite(self.apart_m[points])
         used[:, 0] = own
-        xy_m = self.surveyed_m[self.index[points]]
+        xy_m = self.surveyed_m[self.rows[points]]
         spot = xy_m[..., 0] + 1j * xy_m[..., 1]
         size = NEIGHBOURS + 1
         system = np.ones((len(points), size + 1, size + 1))
@@ -65,7 +65,7 @@ class Neighbours(NamedTuple):
         return np.asarray(np.linalg.solve(system, target)[:, :size, 0])
 
     def nearby(self, points: Indices) -> Floats:
-        """Positive weights over `index[points]` that sum to 1, and halve at the middle neighbour."""
+        """Positive weights over `rows[points]` that sum to 1, halving at the middle neighbour."""
         apart_m = self.apart_m[points]
         near = np.where(np.isinf(apart_m), 0, apart_m)
         reach_m = near[:, : NEIGHBOURS // 2].max(axis=1, keepdims=True) + 0.5
@@ -79,7 +79,7 @@ class Neighbours(NamedTuple):
         return np.asarray(np.exp(-0.5 * (self.apart_m / reach_m) ** 2).sum(axis=1))
 
     def operator(self, points: Indices, weights: Floats) -> csr_array:
-        columns = self.index[points, : weights.shape[1]]
+        columns = self.rows[points, : weights.shape[1]]
         starts = np.arange(0, weights.size + 1, weights.shape[1])
         shape = len(points), len(self.surveyed_m)
         return csr_array((weights.ravel().astype(np.float32), columns.ravel(), starts), shape)

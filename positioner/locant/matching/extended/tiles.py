@@ -8,12 +8,16 @@ from numpy.typing import NDArray
 from locant.matching.extended.signal import Signal, Singles, summed
 from locant.matching.readings import Indices
 
-# What is known of a source at a point.
-LIFT, PRECISION, CHANCE, POWER, SURPRISE = range(5)
+# What is known of a source at a point: its mean lift when heard, the squared width of Student's t
+# about that, its chance of being heard, its mean power, and the cost of hearing it at all.
+LIFT, WIDTH, CHANCE, POWER, SURPRISE = range(5)
 # In the search, the cost of expecting a source, against 1 for hearing it as expected.
 SILENCE = 0.06
 # The search leans to no gain as if this many more readings had matched exactly.
 NO_GAIN = 1.0
+_GATHERED = 40_000  # Phasors at a time.
+
+Phasors = NDArray[np.complex64]
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,7 +37,7 @@ class Tiles:
     # last one's root; then how crowded the slot's surroundings are.
     totals: Singles
     # (sources + 1, tiles): the mean of the lifts as angles, with the chances as lengths.
-    phasors: NDArray[np.complex64]
+    phasors: Phasors
     silence: Singles  # (tiles,): the search's cost of hearing nothing.
     opened: int  # How many tiles a search opens.
 
@@ -43,13 +47,20 @@ class Tiles:
         One product rewards each reading that is near its expected value. A radio's gain only
         turns the product, so its length is what counts.
         """
-        phasors = self.phasors.take(signal.columns, 0)
-        agreement = summed(signal.phasor * signal.weight, phasors)
+        agreement = self._agreement(signal.columns, signal.phasor * signal.weight)
         agreement += NO_GAIN
-        cost = self.silence - np.abs(agreement)
+        cost: Singles = self.silence - np.abs(agreement)
         if signal.excused is not None:
-            cost -= SILENCE * summed(signal.excused, np.abs(phasors))
+            cost -= SILENCE * summed(signal.excused, np.abs(self.phasors.take(signal.columns, 0)))
         return cost.argpartition(self.opened - 1)[..., : self.opened]
+
+    def _agreement(self, columns: Indices, phasor: Phasors) -> Phasors:
+        """A few scans at a time, so that what is gathered stays in the processor's cache."""
+        step = 1 + _GATHERED // (1 + columns.shape[-1] * len(self.point))
+        if columns.ndim == 1 or len(columns) <= step:
+            return summed(phasor, self.phasors.take(columns, 0))
+        parts = (slice(first, first + step) for first in range(0, len(columns), step))
+        return np.concatenate([self._agreement(columns[part], phasor[part]) for part in parts])
 
     def read(self, columns: Indices, tiles: Indices) -> Singles:
         """The (5, ..., readings, candidates) cells."""

@@ -10,9 +10,9 @@ from locant.matching.readings import Indices
 from locant.survey.scans import Floats
 
 SLOTS = 4
-OPENED = 12
+CANDIDATES = 48
 FEWEST_OPENED = 6
-MOST_CANDIDATES = 288
+MOST_CANDIDATES = 192
 # A scan of few readings fits widely and is cheap to compare, so it gets this many comparisons.
 COMPARISONS = 640
 # Bounds the search's (sources, tiles) tables to 150 MB.
@@ -27,12 +27,12 @@ class Tiling(NamedTuple):
     def of(cls, xy_m: Floats, cluster: Indices, sources: int, readings: float) -> Self:
         """Tiles grow with the root of the map: then neither choosing nor reading grows faster."""
         size = len(cluster)
-        slots = SLOTS * max(round(size**0.5 / 50), ceil(size * sources / _MOST_PAIRS / SLOTS))
+        slots = SLOTS * max(round(size**0.25 / 4.1), ceil(size * sources / _MOST_PAIRS / SLOTS))
         order = cluster.argsort(kind="stable")
         clusters = np.split(order, np.flatnonzero(np.diff(cluster[order])) + 1)
         points = np.array([tile for each in clusters for tile in _halved(xy_m, each, slots)])
-        wanted = max(OPENED, round(COMPARISONS / max(readings, 1) / slots))
-        opened = max(min(wanted, MOST_CANDIDATES // slots), FEWEST_OPENED)
+        candidates = int(np.clip(COMPARISONS / readings, CANDIDATES, MOST_CANDIDATES))
+        opened = max(candidates // slots, FEWEST_OPENED)
         return cls(points, min(opened, len(points)))
 
 

@@ -94,7 +94,7 @@ def _scans_at(
     scans = np.bincount(radio_map.point)
     chosen = np.resize(rng.permutation(points), count)
     by_point = radio_map.point.argsort(kind="stable")
-    return by_point[(scans.cumsum() - scans)[chosen] + rng.integers(scans[chosen])]
+    return np.asarray(by_point[(scans.cumsum() - scans)[chosen] + rng.integers(scans[chosen])])
 
 
 def _roughened(scans: Scans, rng: np.random.Generator) -> Readings:
