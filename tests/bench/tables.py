@@ -36,6 +36,8 @@ def forms():
     yield "empty cells, ten times", header, [rows] * 10
     yield "100 for not heard", header, [re.sub(rb",(?=[,\r\n])", b",100", rows)]
     quoted = b"".join(b'"' + row.replace(b",", b'","') + b'"\n' for row in rows.splitlines())
+    few = b"".join(b'"' + row.replace(b",", b'",', 1) + b"\n" for row in rows.splitlines())
+    yield "one column quoted", header, [few]
     yield "every cell quoted", header, [quoted]
     yield "long form", b"scan,x,y,floor,source,rss", long
 

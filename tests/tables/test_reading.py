@@ -94,6 +94,14 @@ def test_a_table_of_many_blocks(read, fill, quoting):
     assert np.array_equal(scans.labels.xy_m, frame[["x", "y"]])
 
 
+@pytest.mark.parametrize("room", ["hall", "a,b", 'the "den"', "two\nlines", "a|b"])
+@pytest.mark.parametrize("separator", ",|")
+def test_quotes_far_down_a_table(read, room, separator):
+    frame = pd.DataFrame({"room": ["bed"] * 60 + [room, "bed"], "a": -50.25})
+    scans = read(frame.to_csv(sep=separator, quoting=csv.QUOTE_NONNUMERIC, index=False)).scans
+    assert scans.labels.room.tolist() == frame.room.tolist()
+
+
 @pytest.mark.parametrize(
     ("text", "cause"),
     [

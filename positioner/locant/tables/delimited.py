@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
@@ -34,12 +35,16 @@ def _read(stream: TextIO) -> Grid:
             block += _line(stream)
     separator = _separator(block)
     builder = GridBuilder(_quoted_rows(block, stream, separator, 0), separator)
+    edge = f"{separator}\r\n"
+    # Quotes around plain cells can simply be dropped, which is quicker where they are few.
+    idle = re.compile(f'(?:[^"]*(?<![^{edge}])"[^"{edge}]*"(?![^{edge}]))*[^"]*')
     while start := stream.read(_BLOCK_CHARACTERS):
         block = start + _line(stream, len(start) - 1 - max(start.rfind("\n"), start.rfind("\r")))
-        if '"' in block or separator == " " or separator in builder.background:
+        quoted = '"' in block and (4 * block.count('"') > len(block) or not idle.fullmatch(block))
+        if quoted or separator == " " or separator in builder.background:
             builder.add_rows(_quoted_rows(block, stream, separator, builder.rows_seen))
         else:
-            _add_plain(builder, block, separator)
+            _add_plain(builder, block.replace('"', ""), separator)
     builder.notes.insert(0, f"separated by {SEPARATORS[separator]}")
     return builder.finish(ends_mid_line=not block.endswith(("\n", "\r")))
 
@@ -66,16 +71,14 @@ def _separator(head: str) -> str:
             or (is_known(cell) and not any(other in cell for other in "\t;|,"))
             or parse_mac(cell)
         )
-    best = max(scores.values())
-    return next(each for each in SEPARATORS if scores.get(each) == best) if best else ","
+    return max(SEPARATORS, key=lambda each: scores.get(each, 0)) if any(scores.values()) else ","
 
 
 def _quoted_rows(block: str, stream: TextIO, separator: str, rows_seen: int) -> list[list[str]]:
     """The rows of a block. The last may run on into the stream, if it has a quoted line break."""
     own = io.StringIO(block.replace("\ufeff", ""), "").readlines()
     lines: Iterable[str] = chain(own, _more_lines(stream))
-    if separator == " ":
-        lines = (line.strip() + "\n" for line in lines)
+    lines = (line.strip() + "\n" for line in lines) if separator == " " else lines
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
     rows: list[list[str]] = []
     try:

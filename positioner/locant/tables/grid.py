@@ -202,8 +202,7 @@ class GridBuilder:
             )
         if self._short_rows:
             self.notes.append(f"short rows, taken to end in empty cells: {self._short_rows}")
-        marks = decimal_marks(self._texts)
-        if "," in marks:
+        if "," in (marks := decimal_marks(self._texts)):
             self.notes.append("decimal commas")
         numbers = np.frombuffer(self._row_numbers, np.int32)
         rows = np.searchsorted(numbers, self._last_filled_row, side="right")

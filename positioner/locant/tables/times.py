@@ -11,8 +11,7 @@ from locant.tables.grid import Grid
 from locant.tables.spelling import is_missing, tidy
 
 _DAY_S = 86_400
-_SERIAL_1970 = 25_569  # Spreadsheets count days from 1899-12-30.
-_SERIALS = (36_526, 73_051)  # The years 2000 to 2100.
+_SERIAL_1970, _SERIAL_2000, _SERIAL_2100 = 25_569, 36_526, 73_051  # As spreadsheets count days.
 _DATE_FORMATS = (
     *("%Y-%m-%d", "%Y/%m/%d", "%Y.%m.%d", "%d.%m.%Y", "%d.%m.%y"),
     *("%d/%m/%Y", "%m/%d/%Y", "%d/%m/%y", "%m/%d/%y", "%d-%m-%Y", "%m-%d-%Y"),
@@ -36,7 +35,7 @@ def unix_s(count: float) -> float:
 def counted_s(grid: Grid, values: Floats) -> Floats:
     """Seconds from a column of bare numbers."""
     known = np.unique(values[~np.isnan(values)])
-    in_range = len(known) > 1 and _SERIALS[0] < known[0] and known[-1] < _SERIALS[1]
+    in_range = len(known) > 1 and known[0] > _SERIAL_2000 and known[-1] < _SERIAL_2100
     # As seconds, these would be scans that are milliseconds apart.
     if in_range and np.median(np.diff(known)) < 0.01:
         grid.notes.append("time as spreadsheet days")
