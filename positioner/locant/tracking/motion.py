@@ -19,18 +19,19 @@ class Gait(NamedTuple):
 
 
 GAITS = (
-    Gait(0.03, 0.0, 1.0, 0.002, 0.3),  # Still.
-    Gait(0.34, 0.1, 30.0, 0.025, 0.3),  # A cart, or pottering about.
-    Gait(0.29, 0.95, 9.0, 0.07, 0.17),  # A walk.
+    Gait(0.02, 0.0, 1.0, 0.002, 0.3),  # Still.
+    Gait(0.3, 0.09, 23.0, 0.035, 0.3),  # A cart, or pottering about.
+    Gait(0.2, 0.8, 9.0, 0.035, 0.34),  # A walk.
     # Errors that persist from scan to scan cannot be averaged away, and smoothing would only add
     # lag. This last gait predicts such fixes best, and follows them closely.
-    Gait(0.34, 0.95, 9.0, 0.07, 0.006),
+    Gait(0.48, 0.8, 9.0, 0.035, 0.006),
 )
-GAIT_LASTS_S = 120.0
+GAIT_LASTS_S = 450.0
 _FREEDOM = 8.0  # Of Student's t: fixes stray more often than a Gaussian allows.
 # Candidates that the prior cannot tell apart leave the place open. The next scan is likely to
-# bring the same ones, and no news, so their spread counts double.
-_SPREAD_COUNTS = 2.0
+# bring the same ones, and no news, so their spread counts more than once.
+_SPREAD_COUNTS = 2.3
+_BLUR = 0.75  # Of the jitter, around each candidate. Their own spread makes up the rest.
 
 # A gait's chance, place and velocity; then the place's variance, the covariance, the velocity's.
 _Belief = tuple[float, complex, complex, float, float, float]
@@ -87,7 +88,7 @@ class Motion:
             noise = gait.jitter * error_m2
             surprise = 1 + abs(candidates.place_m - p) ** 2 / ((pp + noise) * _FREEDOM)
             chances.append(chance * surprise ** (-_FREEDOM / 2 - 1) / (pp + noise))
-            priors.append((p, pp + noise * max(1.0, surprise * _FREEDOM / (_FREEDOM + 2))))
+            priors.append((p, pp + _BLUR * noise))
         seen = [*candidates.seen_from(priors[:-1]), (candidates.place_m, 0.0)]
         total, beliefs = sum(chances), []
         for chance, (_, p, v, pp, pv, vv), (_, expected), (place_m, spread) in zip(
