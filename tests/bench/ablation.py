@@ -27,18 +27,19 @@ def equal_weights(heard, _neighbours):
 
 NO_TREND = {"path_loss.PathLoss.trends": no_trend}
 NO_INFILL = {"infill.SPARSE_M": np.inf}
+NO_DBSCAN = {"estimate._main_group": lambda spots, weights, _: np.vecdot(weights, spots)}
+# The later stages are each taken from this, which builds several times as fast.
+PLAIN = {**NO_DBSCAN, "trials.Trials.of": lambda *_: None}
+FIRST_STAGES = {"Nothing": {}, "DBSCAN": NO_DBSCAN, "DBSCAN and tuning to the site": PLAIN}
 STAGES = {
-    "Nothing": {},
     "The search by SEC tiles (a full search instead)": {"tiling.FEWEST_OPENED": 10**6},
-    "DBSCAN": {"calibrating.TORN": np.inf},
     "The three distances": {f"blend.{name}": 0 for name in ("EUCLIDEAN", "SORENSEN", "COSINE")},
-    "The likelihood": {"blend.LIKELIHOOD": 0, "tuning.NEARER": 3},
+    "The likelihood": {"blend.LIKELIHOOD": 0, "blend.SORENSEN": 6, "blend.COSINE": 5},
     "The radio's gain": {"evidence.GAIN_SHRINK": 1e9},
     "Source weights": {"mapping.source_weights": equal_weights},
     "Added points": NO_INFILL,
     "The path-loss trend": NO_TREND,
     "All smoothing": {**NO_TREND, **NO_INFILL, "smoothing.Neighbours.kriging": unsmoothed},
-    "Tuning to the site": {"tuning.SAVING": np.inf},
 }
 
 
@@ -49,7 +50,10 @@ def surveys(site):
 
 def main():
     header("Taken out", "Whole survey", "A quarter of the points")
-    for name, changes in STAGES.items():
+    later = {
+        f"Those, and {name[0].lower()}{name[1:]}": PLAIN | each for name, each in STAGES.items()
+    }
+    for name, changes in (FIRST_STAGES | later).items():
         with ExitStack() as stack:
             for target, value in changes.items():
                 stack.enter_context(patch(f"locant.matching.extended.{target}", value))

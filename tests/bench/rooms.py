@@ -8,7 +8,7 @@ from locant.matching.locator import Locator
 from tests.bench.published import header, row
 from tests.matching.homes import find3_home
 
-DRAWS = 100
+DRAWS = 50
 
 
 def hits(survey, test):

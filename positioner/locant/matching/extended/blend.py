@@ -20,7 +20,7 @@ MISSING_POWER = 0.06
 LIKELIHOOD = 14.0
 SORENSEN = 1.3
 EUCLIDEAN = 0.45  # Of its square.
-COSINE = 1.0
+COSINE = 1.8
 
 
 @dataclass(frozen=True, slots=True)

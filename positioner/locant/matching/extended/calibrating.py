@@ -10,7 +10,7 @@ from locant.matching.extended.trials import Trials
 from locant.survey.scans import Floats
 
 COVERAGE = 0.91  # A little over nine in ten: even roughened, a survey flatters itself.
-TORN = 3.0  # Candidates that spread over this many usual errors may be in two places.
+TORN = 4.0  # Candidates that spread over this many usual errors may be in two places.
 UNLIKE = 0.35  # Of the likeness that all but one scan in fifty reach.
 
 

@@ -19,7 +19,7 @@ SURPRISE_COST = 0.15
 # source that is seldom heard.
 WIDTH_BASE = 70.0
 WIDTH_PER_VARIANCE = 2.5
-WIDTH_UNHEARD = 100.0
+WIDTH_UNHEARD = 200.0
 
 
 class Smoother(NamedTuple):

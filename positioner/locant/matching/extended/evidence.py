@@ -38,6 +38,15 @@ class Sums(NamedTuple):
     one: Singles
 
 
+_ROW = Sums._fields.index
+_HEARD = slice(_ROW("misfit"), _ROW("surprise") + 1)
+_TOTALS = slice(_ROW("all_chance"), _ROW("crowding") + 1)
+_MEASURED = slice(_ROW("all_chance"), _ROW("all_square") + 1)
+_OWN = slice(_ROW("scan_count"), _ROW("scan_square") + 1)
+_ALL_SQUARE, _NORMS, _SCAN_SQUARE = map(_ROW, ("all_square", "norms", "scan_square"))
+_DOT, _GAIN_SQUARE, _ONE = map(_ROW, ("dot", "gain_square", "one"))
+
+
 class Evidence(NamedTuple):
     points: Indices  # (..., candidates)
     sums: Singles  # (len(Sums), ..., candidates)
@@ -48,34 +57,35 @@ class Evidence(NamedTuple):
     def of(cls, tiles: Tiles, columns: Indices, dbm: Floats) -> Self:
         signal = Signal.of(columns, dbm, tiles.source_weight)
         weight, terms = signal.weight, signal.terms
+        lift, scan_power = terms[3], terms[1]
         opened = tiles.search(signal)
         points = tiles.point.take(opened, 0).reshape(*weight.shape[:-1], -1)
         cells = tiles.read(columns, opened)
         gap_db, chance, power = cells[LIFT], cells[CHANCE], cells[POWER]
         sums = np.empty((len(Sums._fields), *points.shape), np.float32)
 
-        sums[5:10] = tiles.totals.take(opened, 1).reshape(5, *points.shape)
+        sums[_TOTALS] = tiles.totals.take(opened, 1).reshape(5, *points.shape)
         if signal.excused is not None:
-            sums[5:8] -= summed(signal.excused, np.array([chance, power, power * power]))
-            sums[8] = np.sqrt(np.maximum(sums[7], 0))
+            sums[_MEASURED] -= summed(signal.excused, np.array([chance, power, power * power]))
+            sums[_NORMS] = np.sqrt(np.maximum(sums[_ALL_SQUARE], 0))
 
         # In place: the first two planes become the terms of the first two sums.
-        np.subtract(terms[3][..., None], gap_db, gap_db)
+        np.subtract(lift[..., None], gap_db, gap_db)
         gain_db = summed(weight, gap_db * chance)
         gain_db /= summed(weight, chance) + GAIN_SHRINK
         gap_db -= gain_db[..., None, :]
         gap_db *= gap_db
         gap_db += cells[WIDTH]
         np.log(gap_db, gap_db)
-        np.minimum(power, terms[1][..., None], out=cells[WIDTH])
-        sums[:5] = summed(weight, cells)
+        np.minimum(power, scan_power[..., None], out=cells[WIDTH])
+        sums[_HEARD] = summed(weight, cells)
 
         own = dot(weight, terms[:3])
-        sums[10:13] = own[..., None]
-        sums[8] *= np.sqrt(sums[12])
-        sums[13] = summed(weight * terms[1], power)
-        np.multiply(gain_db, gain_db, sums[14])
-        sums[15] = 1
+        sums[_OWN] = own[..., None]
+        sums[_NORMS] *= np.sqrt(sums[_SCAN_SQUARE])
+        sums[_DOT] = summed(weight * scan_power, power)
+        np.multiply(gain_db, gain_db, sums[_GAIN_SQUARE])
+        sums[_ONE] = 1
 
         foreign = dot(tiles.foreign[columns], terms[2])
         return cls(points, sums, own[0], foreign)

@@ -9,7 +9,7 @@ import numpy as np
 from locant.matching.readings import Indices
 from locant.survey.scans import Floats
 
-SLOTS = 4
+SLOTS = 4  # A tile has a multiple of this: 4 up to 1,400 points, 8 up to 11,000.
 CANDIDATES = 48
 FEWEST_OPENED = 6
 MOST_CANDIDATES = 192
@@ -25,7 +25,7 @@ class Tiling(NamedTuple):
 
     @classmethod
     def of(cls, xy_m: Floats, cluster: Indices, sources: int, readings: float) -> Self:
-        """Tiles grow with the root of the map: then neither choosing nor reading grows faster."""
+        """Tiles grow with the map, which shares its size between choosing and reading them."""
         size = len(cluster)
         slots = SLOTS * max(round(size**0.25 / 4.1), ceil(size * sources / _MOST_PAIRS / SLOTS))
         order = cluster.argsort(kind="stable")
