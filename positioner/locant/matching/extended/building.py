@@ -16,6 +16,7 @@ def build(radio_map: RadioMap, full_search: bool) -> Extended:
     estimator = Estimator.of(mapper.infill.places)
     trials = Trials.of(radio_map, mapper)
     blend = best_blend(estimator, trials)
+    calibration = calibrate(estimator, trials, blend, mapper.infill.reach_m)
     tiles = mapper.tiles(np.arange(len(radio_map.places)), full_search)
     quiet = bool(tiles.totals[0].min() < 0.5)
-    return Extended(tiles, blend, estimator, calibrate(estimator, trials, blend), quiet)
+    return Extended(tiles, blend, estimator, calibration, quiet)

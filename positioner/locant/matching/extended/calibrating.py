@@ -14,8 +14,12 @@ TORN = 4.0  # Candidates that spread over this many usual errors may be in two p
 UNLIKE = 0.35  # Of the likeness that all but one scan in fifty reach.
 
 
-def calibrate(estimator: Estimator, trials: Trials | None, blend: Blend) -> Calibration:
+def calibrate(
+    estimator: Estimator, trials: Trials | None, blend: Blend, reach_m: float
+) -> Calibration:
+    """`reach_m` is how far from the surveyed points the map was filled in."""
     fitted = Calibration()
+    fitted = fitted._replace(least_radius_m=max(fitted.least_radius_m, 2 / 3 * reach_m))
     if trials is None:
         return fitted
     places, points = estimator.places, trials.evidence.points

@@ -11,8 +11,6 @@ from locant.survey.scans import Floats
 # The radius grows as these powers of the candidates' spread and of their misfit.
 SPREAD_POWER = 0.6
 MISFIT_POWER = 1.2
-# No survey can show how a place changes from one day to the next. This much is always allowed.
-LEAST_RADIUS_M = 1.3
 # A scan is unknown at this multiple of the survey's usual misfit, or sooner if it also looks
 # unlike its candidates. New sources count for little in that: access points get replaced.
 STRANGE = 2.3
@@ -42,6 +40,8 @@ class Calibration(NamedTuple):
     torn_m: float = 10.0  # Candidates that spread wider may be in two places.
     least_spread_m: float = 1.0
     radius_scale: float = 11.0
+    # No survey can show how a place changes from one day to the next, nor what its gaps hold.
+    least_radius_m: float = 1.3
     confidence_slope: float = 0.6
     confidence_scale: float = 1.0
     usual_misfit: float = 0.5
@@ -52,7 +52,8 @@ class Calibration(NamedTuple):
         return spread_m**SPREAD_POWER * match.misfit**MISFIT_POWER
 
     def radius_m(self, estimate: Estimate, match: Match) -> Floats:
-        return ((self.radius_scale * self.doubt(estimate, match)) ** 2 + LEAST_RADIUS_M**2) ** 0.5
+        tested_m = self.radius_scale * self.doubt(estimate, match)
+        return (tested_m**2 + self.least_radius_m**2) ** 0.5
 
     def confidence(self, estimate: Estimate) -> Floats:
         odds = self.confidence_scale * odds_of(estimate.share) ** self.confidence_slope
