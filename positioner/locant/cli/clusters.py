@@ -23,14 +23,14 @@ def clusters(
     from locant.evaluation.clusterings import CLUSTERINGS, with_coordinates
     from locant.evaluation.terminal import progress_bar
     from locant.evaluation.trials import Trial
-    from locant.storage.files import read_scans, read_survey
+    from locant.storage.files import read_scans_for, read_survey
 
     if plot:
         from locant.evaluation.figures import check_path
 
         check_path(plot)
     survey = with_coordinates(read_survey(site_path, mode))
-    trial = Trial.of(survey, read_scans(test) if test else None)
+    trial = Trial.of(survey, read_scans_for(test, survey.sources) if test else None)
     with progress_bar("Comparing", trial.scans * len(CLUSTERINGS)) as advance:
         by_clustering, pairs = shapes(survey)
         found = searches(trial, advance)

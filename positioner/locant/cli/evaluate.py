@@ -60,15 +60,15 @@ def evaluate(
     from locant.evaluation.error_report import report_errors
     from locant.evaluation.terminal import progress_bar
     from locant.evaluation.trials import Trial, run_trial
-    from locant.storage.files import read_scans, read_survey
+    from locant.storage.files import read_scans_for, read_survey
 
     if plot:
         from locant.evaluation.figures import check_path
 
         check_path(plot)
-    trial = Trial.of(
-        read_survey(site_path, mode), read_scans(test) if test else None, per_point=per_point
-    )
+    survey = read_survey(site_path, mode)
+    scans = read_scans_for(test, survey.sources) if test else None
+    trial = Trial.of(survey, scans, per_point=per_point)
     chosen = METHODS if "all" in methods else tuple(dict.fromkeys(methods))
     with progress_bar("Evaluating", trial.scans * len(chosen)) as advance:
         results = [run_trial(trial, method, full_search, advance) for method in chosen]
