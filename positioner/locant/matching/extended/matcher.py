@@ -35,9 +35,9 @@ class Extended:
             fields, points, weights = self._solve(readings.columns, readings.dbm)
             return Matches([self._fix(*fields)], points[None], weights[None] * (fields[0] > 0))
         fixes = [UNKNOWN] * readings.size
-        points = np.zeros((readings.size, self.tiles.opened * self.tiles.point.shape[1]), np.intp)
+        points = np.zeros((readings.size, self.tiles.candidates), np.intp)
         weights = np.zeros(points.shape)
-        for rows, columns, dbm in stacks(readings):
+        for rows, columns, dbm in stacks(readings, self.tiles.candidates):
             fields, points[rows], weights[rows] = self._solve(columns, dbm)
             weights[rows[fields[0] == 0]] = 0
             found = map(self._fix, *(field.tolist() for field in np.broadcast_arrays(*fields)))

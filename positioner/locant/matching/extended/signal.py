@@ -22,8 +22,9 @@ FLOOR_DBM = -105.0
 FULL_LIFT_DB = 75.0
 # Two readings' phasors agree fully when equal, and not at all when 16 dB apart.
 RADIANS_PER_DB = 0.1
-# A stack of this many readings keeps its work within a processor's cache.
-_STACK_READINGS = 3000
+# A stack of this many readings times candidates keeps its work within a processor's cache.
+_STACK_CELLS = 144_000
+_STACK_SCANS = 375
 
 
 def lift_of(dbm: Floats) -> Singles:
@@ -61,7 +62,7 @@ class Signal(NamedTuple):
         return cls(columns, _TERMS.take(steps, 1), _PHASORS[steps], weight, excused)
 
 
-def stacks(readings: Readings) -> Iterator[tuple[Indices, Indices, Floats]]:
+def stacks(readings: Readings, candidates: int) -> Iterator[tuple[Indices, Indices, Floats]]:
     """Row numbers, columns and dBm of scans of like length, padded with nothing from nowhere."""
     counts = np.diff(readings.starts)
     order = counts.argsort(kind="stable")
@@ -69,9 +70,9 @@ def stacks(readings: Readings) -> Iterator[tuple[Indices, Indices, Floats]]:
     columns, dbm = np.append(readings.columns, -1), np.append(readings.dbm, FLOOR_DBM)
     first = 0
     while first < len(order):
-        ahead = widths[first : first + _STACK_READINGS // 8]
+        ahead = widths[first : first + _STACK_SCANS]
         readings_in = ahead * np.arange(1, len(ahead) + 1)
-        size = max(1, int(np.count_nonzero(readings_in <= _STACK_READINGS)))
+        size = max(1, int(np.count_nonzero(readings_in * candidates <= _STACK_CELLS)))
         rows, lanes = order[first : first + size], np.arange(ahead[size - 1])
         cells = np.where(lanes < counts[rows, None], readings.starts[rows, None] + lanes, -1)
         yield rows, columns.take(cells), dbm.take(cells)

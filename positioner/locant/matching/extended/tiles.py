@@ -41,6 +41,10 @@ class Tiles:
     silence: Singles  # (tiles,): the search's cost of hearing nothing.
     opened: int  # How many tiles a search opens.
 
+    @property
+    def candidates(self) -> int:
+        return self.opened * self.point.shape[1]
+
     def search(self, signal: Signal) -> Indices:
         """The (..., opened) likeliest tiles.
 
@@ -66,4 +70,4 @@ class Tiles:
         """The (5, ..., readings, candidates) cells."""
         runs = self.run.take((columns * len(self.point))[..., None] + tiles[..., None, :])
         cells = self.cells.take(runs, 1)
-        return cells.reshape(5, *columns.shape, self.opened * self.point.shape[1])
+        return cells.reshape(5, *columns.shape, self.candidates)

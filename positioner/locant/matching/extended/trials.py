@@ -52,7 +52,8 @@ class Trials(NamedTuple):
             wanted = min(max(len(points), SCANS // len(folds)), SCANS)
             rows = _scans_at(radio_map, points, min(wanted, SCANS_PER_POINT * len(points)), rng)
             tried += len(rows)
-            for stack, columns, dbm in stacks(_roughened(radio_map.survey.take(rows), rng)):
+            readings = _roughened(radio_map.survey.take(rows), rng)
+            for stack, columns, dbm in stacks(readings, tiles.candidates):
                 truth.append(radio_map.point[rows[stack]])
                 found.append(Evidence.of(tiles, columns, dbm))
             del tiles  # Before the next is built.
