@@ -74,6 +74,13 @@ def room_of_dot(tab):
     return dot_m and BUILDING.room_at(*dot_m)
 
 
+def dot_is_at(tab, position):
+    dot_m = tab.dot(SIZE_M)
+    if position["x_m"] is None:
+        return dot_m is None
+    return dot_m and math.dist(dot_m, (position["x_m"], position["y_m"])) < 1
+
+
 @pytest.mark.parametrize("screen", SCREENS)
 def test_from_an_empty_site_to_a_dot_in_the_right_room(web, open_tab, snap, screen):
     tab, cart = open_tab(web.url, screen), Cart(Air(BUILDING), SPOTS_M["Reception"])
@@ -124,7 +131,8 @@ def test_from_an_empty_site_to_a_dot_in_the_right_room(web, open_tab, snap, scre
         web.settle()
         tab.go("Live")
         expect(tab.row("cart").first).not_to_contain_text("Kitchen")
-        wait_for(lambda: room_of_dot(tab) != "Kitchen")
+        # The matcher may still place it there, between the spots that are left.
+        wait_for(lambda: dot_is_at(tab, web.device("cart")["position"]))
         snap(tab, "deleted")
         cart.at = SPOTS_M["Workshop"]
         wait_for(lambda: room_of_dot(tab) == "Workshop")
