@@ -43,7 +43,7 @@ class Tiles:
 
     @property
     def candidates(self) -> int:
-        return self.opened * self.point.shape[1]
+        return self.opened * int(self.point.shape[1])
 
     def search(self, signal: Signal) -> Indices:
         """The (..., opened) likeliest tiles.
