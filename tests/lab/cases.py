@@ -180,7 +180,7 @@ class Story:
     def a_fixed_collector_follows_an_enrolled_phone_and_no_other(self):
         install("collector --mode fixed")
         self.hub.expect("collectors/cart/window", lambda window: window["mode"] == "fixed")
-        first = len(self.hub.heard)
+        first, positioner = len(self.hub.heard), shown(POSITIONER, "MainPID")
         sudo(f"locant devices add {SITE_FILE} phone {mac(PHONE)}")
         for ap, mhz, rss_dbm in ((2, 2437, -58), (3, 5180, -71)):
             air.join(STRANGER, ap, mhz, -40)
@@ -197,6 +197,7 @@ class Story:
         assert macs - {mac(DONGLE)} == {mac(PHONE)}
         assert not any(mac(STRANGER).encode() in message.payload for message in self.hub.heard)
         assert mac(STRANGER) not in sh("journalctl --unit 'locant-*'")
+        assert shown(POSITIONER, "MainPID") == positioner
         air.hush()
 
     def an_upgrade_keeps_settings_and_surveys(self):
