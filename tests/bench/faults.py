@@ -271,7 +271,9 @@ def campaign(count, seed):
             print(fault.__name__, results[fault.__name__][-1], file=sys.stderr)
         rig.site.survey("mobile")  # Checks every stored scan.
         rig.log.flush()
-        tracebacks = (Path(folder) / "log").read_text().count("Traceback")
+        log = (Path(folder) / "log").read_text()
+    tracebacks = log.count("Traceback")
+    print(log, file=sys.stderr)
     print(
         "| Fault | Runs | Slowest to resume | Stale positions | Scans lost |\n|---|--:|--:|--:|--:|"
     )

@@ -183,3 +183,13 @@ def test_a_source_on_a_channel_that_was_not_visited_is_unmeasured(monkeypatch):
     ):
         home.send("cart", {"rss_dbm": {"pi-b": -70}, **window})
     assert asked == [{"pi-a": None, "pi-b": -70}, {"pi-b": -70}, {"pi-b": -70, "pi-c": None}]
+
+
+def test_a_stray_window_of_an_unannounced_start_does_not_displace_the_live_one():
+    home = Home()
+    home.send("cart", {"state": "online", "boot": "live"}, "status")
+    assert cart(home, boot="live", seq=0)
+    assert not cart(home, boot="old", seq=500)
+    assert cart(home, boot="live", seq=1)
+    home.send("cart", {"state": "online", "boot": "next"}, "status")
+    assert cart(home, boot="next", seq=0)

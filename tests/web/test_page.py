@@ -123,6 +123,7 @@ def test_from_an_empty_site_to_a_dot_in_the_right_room(web, open_tab, snap, scre
         expect(tab.row("cart").first).to_contain_text("Kitchen")
         wait_for(lambda: room_of_dot(tab) == "Kitchen")
         snap(tab, "live")
+        before = web.device("cart")["position"]
 
         tab.go("Survey")
         tab.row("Spot in Kitchen").get_by_role("button", name="Delete").click()
@@ -130,8 +131,9 @@ def test_from_an_empty_site_to_a_dot_in_the_right_room(web, open_tab, snap, scre
         expect(tab.page.locator("#panel li")).to_have_count(4)
         web.settle()
         tab.go("Live")
-        expect(tab.row("cart").first).not_to_contain_text("Kitchen")
-        # The matcher may still place it there, between the spots that are left.
+        # It may still be placed there, between the spots that are left, but less surely.
+        wait_for(lambda: (web.device("cart")["position"]["confidence"] or 0) < 0.9)
+        assert before["confidence"] > 0.9
         wait_for(lambda: dot_is_at(tab, web.device("cart")["position"]))
         snap(tab, "deleted")
         cart.at = SPOTS_M["Workshop"]

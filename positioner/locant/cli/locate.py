@@ -34,7 +34,9 @@ def locate(
 
     from locant.matching.locator import Locator
     from locant.service.device import position_of
+    from locant.storage.database import is_site_file
     from locant.storage.files import open_locator, read_scans_for, read_survey
+    from locant.storage.site import Site
     from locant.tables.writing import spreadsheet_safe
     from locant.tracking.walks import track_walks
 
@@ -43,11 +45,16 @@ def locate(
     else:
         locator = open_locator(site_path, method, mode)
     scans = read_scans_for(scans_path, locator.sources)
+    fixes = track_walks(locator, scans) if track else locator.locate_many(scans)
+    if is_site_file(site_path) and (drawn := Site(site_path).layout.rooms()):
+        from locant.tracking.drawn_rooms import DrawnRooms
+
+        fixes = DrawnRooms(drawn).applied_to(fixes)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")  # Like every table, whatever the locale.
     writer = csv.writer(sys.stdout, lineterminator="\n")
     writer.writerow(COLUMNS)
-    for fix in track_walks(locator, scans) if track else locator.locate_many(scans):
+    for fix in fixes:
         shown = fix.guess._replace(state=fix.state) if guess and fix.guess else fix
         position = position_of("", shown, "")
         cells = (getattr(position, name) for name in COLUMNS)

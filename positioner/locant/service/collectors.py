@@ -91,7 +91,9 @@ class Collector:
         stream = self._streams.get(window.boot)
         if stream is None:
             stream = self._streams[window.boot] = Stream()
-            self._boot = window.boot
+            # Our collector announces each start, so any other boot is a stray or a rival.
+            if not (self.status and self.status.boot and self.status.boot == self._boot):
+                self._boot = window.boot
             if len(self._streams) > BOOTS_REMEMBERED:
                 del self._streams[next(iter(self._streams))]
         # Without a boot, a monotonic clock may have started again at any time.

@@ -10,7 +10,9 @@ from locant.matching.locator import Locator
 from locant.service.sighting import Sighting
 from locant.service.survey_health import SurveyHealth
 from locant.storage.site import Site
+from locant.survey.layout import Room
 from locant.survey.scans import Scan
+from locant.tracking.drawn_rooms import DrawnRooms
 from locant.tracking.tracker import Tracker
 from locant_common.readings import Mode, source_key
 
@@ -22,11 +24,12 @@ class BuiltMap:
     locator: Locator
     source_mhz: Mapping[str, int]
     rooms: frozenset[str]
+    drawn: Sequence[Room] = ()
 
 
 def build_maps(path: Path, method: str) -> dict[Mode, BuiltMap]:
     site = Site(path)
-    facts = (site.surveys.source_mhz(), site.room_names())
+    facts = (site.surveys.source_mhz(), site.room_names(), site.layout.rooms())
     return {mode: BuiltMap(site.locator(mode, method), *facts) for mode in site.surveys.modes()}
 
 
@@ -34,6 +37,7 @@ class SiteMap:
     def __init__(self, built: BuiltMap, *, track: bool) -> None:
         self._locator = built.locator
         self._tracker = Tracker(built.locator) if track else None
+        self._drawn = DrawnRooms(built.drawn) if built.drawn else None
         self.sources = list(built.locator.sources)
         self.health = SurveyHealth(built.locator)
         # Windows add to this, since an imported table does not know its sources' channels.
@@ -51,7 +55,7 @@ class SiteMap:
             fixes = list(self._locator.locate_many(scans))
         for sighting, scan, fix in zip(sightings, scans, fixes, strict=True):
             self.health.observe(scan, fix, sighting.heard_s)
-        return fixes
+        return self._drawn.applied_to(fixes) if self._drawn else fixes
 
     def forget(self, device: str) -> None:
         if self._tracker:
