@@ -5,7 +5,7 @@ from contextlib import closing
 
 import pytest
 
-from locant import LocantError, Locator, open_locator, read_survey
+from locant import LocantError, Locator, Scans, open_locator, read_survey
 from locant.storage.importing import export_survey, import_files
 from locant.storage.site import Site
 from locant.survey.layout import Room
@@ -165,3 +165,13 @@ def test_another_file_in_its_place_has_another_revision(site, table, tmp_path):
 def test_a_room_named_like_a_state_is_refused(site, table):
     with pytest.raises(LocantError, match="'Away'"):
         import_files(site.path, [table("room,pi-a\naway,-60\n")])
+
+
+def test_importing_a_sites_own_export_adds_nothing(site, tmp_path):
+    site.surveys.record(None, "mobile", Scans.from_dicts([{"ap9": -50.1}], room="hall", time_s=0.3))
+    site.surveys.record(None, "fixed", Scans.from_dicts([{"pi-c": -50}], room="hall"))
+    site.layout.put_room(Room("Küche", "", "0", [(0, 0), (2, 0), (2, 2), (0, 2)]))
+    before = site.surveys.runs()
+    export_survey(site, tmp_path / "out.csv")
+    import_files(site.path, [tmp_path / "out.csv"])
+    assert site.surveys.runs() == before

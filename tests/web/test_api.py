@@ -139,6 +139,7 @@ def test_plans_and_rooms_belong_to_their_floor(web):
     assert len(revisions) == 2
     web.call("PATCH", "/api/plan", {"metres_per_px": 0.025}, params=levels[0])
     assert web.call("PUT", "/api/plan", params=levels[0], content=png)["metres_per_px"] == 0.025
+    web.refused("DELETE", "/api/plan", None, params={"level": "2"})
     web.call("DELETE", "/api/plan", params=levels[1])
     web.refused("GET", "/api/plan", None, 404, params=levels[1])
     assert web.http.get("/api/plan", params=levels[0]).content == png

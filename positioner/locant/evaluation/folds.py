@@ -5,6 +5,7 @@ a method would be scored on its memory.
 """
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -31,7 +32,11 @@ class Folds(NamedTuple):
 
     def splits(self) -> Iterator[Split]:
         for fold in np.unique(self.fold):
-            yield Split(self.survey.take(self.fold != fold), self.survey.take(self.fold == fold))
+            rest, test = self.survey.take(self.fold != fold), self.survey.take(self.fold == fold)
+            # A room whose only point is held out cannot be named, so it is not asked for.
+            askable = np.isin(test.labels.room, list(set(rest.labels.room)))
+            rooms = np.where(askable, test.labels.room, "")
+            yield Split(rest, replace(test, labels=replace(test.labels, room=rooms)))
 
 
 def make_folds(survey: Scans) -> Folds:

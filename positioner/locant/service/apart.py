@@ -3,6 +3,7 @@
 import multiprocessing
 import signal
 from collections.abc import Callable
+from contextlib import suppress
 from multiprocessing.connection import Connection
 from typing import Any, TypeVar
 
@@ -35,4 +36,5 @@ def _answer(pipe: Connection, function: Callable[..., object], arguments: tuple[
         result = function(*arguments)
     except LocantError as error:
         result = error
-    pipe.send(result)
+    with suppress(BrokenPipeError):  # The parent was killed meanwhile.
+        pipe.send(result)

@@ -54,7 +54,7 @@ class DeviceStore:
 
     def removed(self) -> list[str]:
         with self._database.reading() as db:
-            return [name for (name,) in db.execute("SELECT name FROM removed_devices")]
+            return [str(name) for (name,) in db.execute("SELECT name FROM removed_devices")]
 
     def confirm_removed(self, names: Iterable[str]) -> None:
         with self._database.writing("devices") as db:

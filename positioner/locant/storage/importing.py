@@ -35,7 +35,11 @@ def import_files(site_path: Path, paths: Sequence[Path], mode: Mode | None = Non
         if placeless := len(table.scans) - len(survey):
             report.append(f"{path.name}: left out {placeless:,} rows with no x and y and no room")
         runs += [(path.name, *run) for run in split_into_runs(survey, mode)]
-    ids = Site(site_path, create=True).surveys.import_runs(runs)
+    site = Site(site_path, create=True)
+    # An export numbers its runs. It may be this site's own, with runs that were never imported.
+    exported = {its_mode for _, its_mode, scans in runs if scans.labels.run.any()}
+    held = (run for its_mode in exported for run in split_into_runs(site.survey(its_mode)))
+    ids = site.surveys.import_runs(runs, held)
     for (name, its_mode, scans), run in zip(runs, ids, strict=True):
         content = f"{len(scans):,} {its_mode} scans of {len(scans.sources):,} sources"
         outcome = f"added as run {run}" if run else "are already in the site; nothing added"

@@ -32,13 +32,20 @@ class SurveyStore:
     def __init__(self, database: Database) -> None:
         self._database = database
 
-    def import_runs(self, runs: Iterable[tuple[str, Mode, Scans]]) -> list[int | None]:
-        """Store named runs, all or none. Gives their ids, with None for one already there."""
+    def import_runs(
+        self, runs: Iterable[tuple[str, Mode, Scans]], held: Iterable[tuple[Mode, Scans]] = ()
+    ) -> list[int | None]:
+        """Store named runs, all or none. Gives their ids, with None for one already there.
+
+        That is one imported before, or one of `held`.
+        """
+        known = {_digest(mode, scans) for mode, scans in held}
         ids: list[int | None] = []
         with self._database.writing("survey") as db:
             for name, mode, scans in runs:
                 digest = _digest(mode, scans)
-                if db.execute("SELECT 1 FROM runs WHERE digest = ?", [digest]).fetchone():
+                stored = db.execute("SELECT 1 FROM runs WHERE digest = ?", [digest]).fetchone()
+                if stored or digest in known:
                     ids.append(None)
                     continue
                 run = _insert_run(db, mode, name, None, digest)

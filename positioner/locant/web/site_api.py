@@ -17,9 +17,13 @@ from locant.web.pictures import MAX_PICTURE_BYTES, check_picture
 from locant_common.errors import LocantError
 
 
-class Level(Struct, frozen=True):
+class Level(Strict, frozen=True):
     building: Label = ""
     floor: Label = ""
+
+
+class CachedLevel(Level, frozen=True):
+    v: str = ""  # Changes with the picture, so that browsers fetch it anew.
 
 
 class Scale(Strict):
@@ -101,7 +105,7 @@ class SiteApi:
         }
 
     def _picture(self, call: Call) -> Response:
-        media_type, image = self._image(call.query(Level))
+        media_type, image = self._image(call.query(CachedLevel))
         return Response(image, media_type=media_type)
 
     def _put_plan(self, call: Call) -> object:
