@@ -19,6 +19,11 @@ def is_wifi(mhz: int) -> bool:
     return 2412 <= mhz <= 2484 or 5160 <= mhz <= 7115
 
 
+def overlaps(mhz: int, other_mhz: int) -> bool:
+    """Whether two channels differ, but are so near that frames leak from one to the other."""
+    return 0 < abs(mhz - other_mhz) <= 20
+
+
 def usual_channels(channels_mhz: Sequence[int]) -> list[int]:
     """Those that access points favour: at 6 GHz, the one in four that is preferred for scanning."""
     usual_mhz = [mhz for mhz in channels_mhz if mhz < FIRST_6_GHZ_MHZ or (mhz - 5975) % 80 == 0]

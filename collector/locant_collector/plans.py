@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Sequence
 from typing import NamedTuple, Protocol
 
-from locant_collector.channels import usual_channels
+from locant_collector.channels import overlaps, usual_channels
 from locant_common.messages import Listen, Window
 from locant_common.readings import source_key
 
@@ -17,6 +17,7 @@ CHANNEL_MATTERS_S = 120.0
 
 SLOT_S = 0.5  # Far longer than NTP's error, so fixed collectors are on a channel together.
 HOME_SLOTS_PER_SEARCH = 4
+SEARCHES_PER_CHECK = 10  # For a stronger neighbour of a channel that has access points too.
 LOST_AFTER_S = 15.0
 BEACONS_REMEMBERED_S = 900.0
 
@@ -136,10 +137,19 @@ class FixedPlan:
             unix_s = self._unix_clock_s()
             slot = round(unix_s / SLOT_S)
             dwell_s = (slot + 1) * SLOT_S - unix_s
-            turn = slot % (HOME_SLOTS_PER_SEARCH * len(homes_mhz) + 1)
-            if not homes_mhz or (turn == 0 and lost and away_mhz):
+            cycle, turn = divmod(slot, HOME_SLOTS_PER_SEARCH * len(homes_mhz) + 1)
+            # What we hear may only leak from a neighbour, above all where no access point is.
+            near_mhz = {
+                mhz
+                for home_mhz in homes_mhz
+                if home_mhz not in likely_mhz or cycle % SEARCHES_PER_CHECK == 0
+                for mhz in likely_mhz & away_mhz
+                if overlaps(mhz, home_mhz)
+            }
+            if not homes_mhz or (turn == 0 and ((lost and away_mhz) or near_mhz)):
                 yield Visit(self._sweep.take(away_mhz), MIN_DWELL_S)
-                mhz = self._search.take(likely_mhz & away_mhz or away_mhz)
+                sought_mhz = near_mhz if near_mhz and not lost else likely_mhz & away_mhz
+                mhz = self._search.take(sought_mhz or away_mhz)
                 yield Visit(mhz, dwell_s - MIN_DWELL_S)
             else:
                 mhz = homes_mhz[turn % len(homes_mhz)]

@@ -2,8 +2,10 @@
 
 from abc import abstractmethod
 from collections.abc import Collection, Iterable
+from dataclasses import dataclass
 from itertools import islice
 
+from locant_collector.channels import overlaps
 from locant_collector.radiotap import BEACON, PROBE, Frame, FrameReader
 from locant_common.messages import Listen, Window, timestamp
 from locant_common.readings import SILENT_DBM, Mode, parse_mac
@@ -14,7 +16,19 @@ MAX_LISTED = 2048  # Surveyed access points or enrolled devices.
 # A source left out of a window is silent too, so a long list of them would only cost bytes.
 MAX_UNHEARD = 256
 MAX_CHANNELS = 512
+MAX_SOURCE_CHANNELS = 128  # More than the three bands have.
 LATELY_S = 30.0
+LEAK_DB = 6.0  # So much weaker than lately, one channel along, a device is taken to leak.
+LEAK_MEMORY_S = 15.0
+
+
+@dataclass(slots=True)
+class _Sum:
+    """One source's frames on one channel."""
+
+    total_dbm: int = 0
+    frames: int = 0
+    last_own: int = 0  # The number of its latest frame that was no probe.
 
 
 class Windower(FrameReader):
@@ -27,7 +41,7 @@ class Windower(FrameReader):
         self.frames = 0  # From anyone: the sign that the radio hears.
         self.beacon_mhz: set[int] = set()  # Where the last closed window heard access points.
         self._heard_before_mhz: set[int] = set()
-        self._sums: dict[bytes, list[int]] = {}  # Total dBm, frames, MHz.
+        self._sums: dict[bytes, dict[int, _Sum]] = {}  # By source and channel.
         self._heard_mhz: set[int] = set()
         self._beacon_mhz: set[int] = set()
 
@@ -39,13 +53,18 @@ class Windower(FrameReader):
             self._beacon_mhz.add(mhz)
         if not self._wants(sender, kind):
             return
-        sums = self._sums.get(sender)
-        if sums is None:
-            sums = self._sums[sender] = [0, 0, 0]
-        sums[0] += dbm
-        sums[1] += 1
+        try:
+            sum_ = self._sums[sender][mhz]
+        except KeyError:
+            sums = self._sums.setdefault(sender, {})
+            if len(sums) >= MAX_SOURCE_CHANNELS:
+                self.dropped_frames += 1
+                return
+            sum_ = sums[mhz] = _Sum()
+        sum_.total_dbm += dbm
+        sum_.frames += 1
         if kind != PROBE:
-            sums[2] = mhz
+            sum_.last_own = self.frames
 
     def discard(self) -> None:
         """Forget the open window, which a fault has cut short."""
@@ -64,14 +83,15 @@ class Windower(FrameReader):
             return None
         if tuned_mhz is None and heard_mhz != {0}:
             tuned_mhz = heard_mhz - {0}
+        readings = {mac.hex(":"): _reading(by_mhz) for mac, by_mhz in sums.items()}
         window = Window(
             mode=self.mode,
             time=timestamp(unix_s),
             duration_s=round(duration_s, 3),
             frequencies_mhz=None if tuned_mhz is None else sorted(tuned_mhz)[:MAX_CHANNELS],
-            rss_dbm={mac.hex(":"): round(total / n, 2) for mac, (total, n, _) in sums.items()},
-            frames={mac.hex(":"): n for mac, (_, n, _) in sums.items()},
-            source_mhz={mac.hex(":"): mhz for mac, (_, _, mhz) in sums.items() if mhz},
+            rss_dbm={mac: dbm for mac, (dbm, _, _) in readings.items()},
+            frames={mac: frames for mac, (_, frames, _) in readings.items()},
+            source_mhz={mac: mhz for mac, (_, _, mhz) in readings.items() if mhz},
         )
         self._complete(window, now_s)
         return window
@@ -147,6 +167,7 @@ class FixedWindower(Windower):
         super().__init__()
         self._configured = macs
         self.enrolled = _addresses(macs)
+        self._lately: dict[str, tuple[float, int, float]] = {}  # When, where and how strongly.
 
     def follow(self, listen: Listen) -> None:
         self.enrolled = _addresses([*self._configured, *listen.macs])
@@ -156,7 +177,45 @@ class FixedWindower(Windower):
         return sender in self.enrolled
 
     def _complete(self, window: Window, now_s: float) -> None:
-        """A device that sent nothing is left out: a phone at rest is quiet for minutes."""
+        """A device that sent nothing is left out: a phone at rest is quiet for minutes.
+
+        One that was heard only as a leak is unmeasured.
+        """
+        assert window.frames is not None
+        assert window.source_mhz is not None
+        self._lately = {
+            mac: last for mac, last in self._lately.items() if 0 <= now_s - last[0] <= LEAK_MEMORY_S
+        }
+        for mac, mhz in list(window.source_mhz.items()):
+            dbm = window.rss_dbm[mac]
+            assert dbm is not None
+            _, last_mhz, last_dbm = self._lately.get(mac, (now_s, mhz, dbm))
+            if overlaps(mhz, last_mhz) and dbm < last_dbm - LEAK_DB:
+                window.rss_dbm[mac], window.frames[mac] = None, 0
+                del window.source_mhz[mac]
+            else:
+                self._lately[mac] = now_s, mhz, dbm
+
+
+def _reading(sums: dict[int, _Sum]) -> tuple[float, int, int]:
+    """A source's mean dBm, frames and own channel (0 if it only probed), without leaks."""
+    kept = _strongest(sums).values()
+    frames = sum(one.frames for one in kept)
+    own = _strongest({mhz: one for mhz, one in sums.items() if one.last_own})
+    own_mhz = max(own, key=lambda mhz: own[mhz].last_own, default=0)
+    return round(sum(one.total_dbm for one in kept) / frames, 2), frames, own_mhz
+
+
+def _strongest(sums: dict[int, _Sum]) -> dict[int, _Sum]:
+    """The channels that no stronger one overlaps."""
+    if len(sums) < 2:
+        return sums
+    dbm = {mhz: one.total_dbm / one.frames for mhz, one in sums.items()}
+    return {
+        mhz: one
+        for mhz, one in sums.items()
+        if not any(overlaps(mhz, other) and dbm[other] > dbm[mhz] for other in sums)
+    }
 
 
 def _addresses(names: Iterable[str]) -> dict[bytes, str]:

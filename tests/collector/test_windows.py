@@ -104,3 +104,12 @@ def test_a_device_that_is_struck_off_leaves_the_open_window_too():
     windower.read(data())
     windower.follow(Listen())
     assert window_of(windower, data()).rss_dbm == {}
+
+
+def test_a_devices_frames_that_leak_to_a_neighbouring_channel_are_left_out():
+    windower = FixedWindower([PHONE])
+    window = window_of(windower, data(dbm=-40, mhz=2437), data(dbm=-75, mhz=2442))
+    assert (window.rss_dbm, window.source_mhz) == ({PHONE: -40}, {PHONE: 2437})
+    window = window_of(windower, data(dbm=-75, mhz=2442), now_s=1)
+    assert (window.rss_dbm, window.source_mhz) == ({PHONE: None}, {})
+    assert window_of(windower, data(dbm=-75, mhz=2442), now_s=20).source_mhz == {PHONE: 2442}

@@ -1,0 +1,73 @@
+"""The monitor source, with its plan and windower, on a simulated radio and clock."""
+
+import random
+from types import SimpleNamespace
+
+import pytest
+
+from locant_collector import monitor
+from locant_collector.plans import FixedPlan
+from locant_collector.windows import FixedWindower
+from locant_common.messages import Listen, Window
+from tests.collector.frames import AP, PHONE, beacon, data
+
+
+class Rig:
+    """A radio, its sniffer and the clock. `air` holds the frames to be heard on each channel."""
+
+    channels_mhz = (*range(2412, 2473, 5), *range(5180, 5321, 20))
+    interface = SimpleNamespace(name="wlan0")
+
+    def __init__(self, air, tuning_s=(0.003, 0.003), seed=0):
+        self.air, self.tuning_s, self.rng = air, tuning_s, random.Random(seed)
+        self.now_s = 1000 + 9 * self.rng.random()
+        self.mhz, self.log = None, {}  # The log has the channel at each hundredth of a second.
+
+    def time(self):
+        return self.now_s
+
+    monotonic = time
+
+    def tune(self, mhz):
+        if mhz != self.mhz:
+            self.now_s += self.rng.uniform(*self.tuning_s)
+            self.mhz = mhz
+        return True
+
+    def drain(self, read):
+        for frame in self.air.get(self.mhz, ()):
+            read(frame)
+        return True
+
+    def drops(self):
+        return 0
+
+    def windows(self, windower, plan, seconds):
+        windows, end_s = [], self.now_s + seconds
+        with pytest.MonkeyPatch.context() as patch:
+            patch.setattr(monitor, "time", self)
+            patch.setattr(monitor, "Sniffer", lambda name: self)
+            source = monitor.MonitorSource(self, windower, plan, 1)
+            while self.now_s < end_s:
+                windows.append(source.step())
+                since_s, self.now_s = self.now_s, self.now_s + max(source.wait_s, 0.001)
+                ticks = range(int(since_s * 100), int(self.now_s * 100))
+                self.log |= dict.fromkeys(ticks, self.mhz)
+        return list(filter(None, windows))
+
+    def fixed_windows(self, device_mhz, seconds):
+        plan = FixedPlan(1, device_mhz, self.time)
+        plan.follow(Listen(device_mhz=device_mhz))
+        return self.windows(FixedWindower(device_mhz), plan, seconds)
+
+
+@pytest.mark.parametrize("beacons_mhz", [[2437], [2437, 2442], [2442]])
+def test_a_fixed_collector_does_not_settle_where_a_device_only_leaks(beacons_mhz):
+    air = {mhz: [data(dbm=-40 if mhz == 2437 else -60, mhz=mhz)] for mhz in (2432, 2437, 2442)}
+    for mhz in beacons_mhz:
+        air[mhz].append(beacon(AP, mhz=mhz))
+    rig, plan = Rig(air), FixedPlan(1, [PHONE], lambda: rig.now_s)
+    first_mhz = 2442 if 2437 in beacons_mhz else 2437
+    plan.observe(Window(rss_dbm={}, source_mhz={PHONE: first_mhz}), beacons_mhz, rig.now_s)
+    for window in rig.windows(FixedWindower([PHONE]), plan, 90)[-40:]:
+        assert (window.rss_dbm, window.source_mhz) == ({PHONE: -40}, {PHONE: 2437})
