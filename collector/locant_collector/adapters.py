@@ -45,11 +45,10 @@ def choose(
         raise LocantError(f"This machine has no Wi-Fi adapter. {_BUY}.")
     busy = {one.phy for one in interfaces if one.connected and one.phy is not None}
     radios = {one.phy for one in adapters if one.phy is not None}
-    told = wanted and source == "monitor"
-    if len(radios) == 1 and not (
-        told or any(one.connected or one.iftype == MONITOR for one in interfaces)
-    ):
-        busy = radios  # With no other way out, it is the uplink, and has merely not joined yet.
+    told = wanted and (source == "monitor" or len(radios) > 1)
+    if not (told or any(one.connected and not one.virtual for one in interfaces)):
+        # With no other way out, any radio may be the uplink that has merely not joined yet.
+        busy = radios - {one.phy for one in interfaces if one.iftype == MONITOR}
     able = [one for one in candidates if one.radiotap or one.can_monitor]
     free = [one for one in able if one.radiotap or one.phy not in busy]
     monitors = free or (able if take_uplink else [])
@@ -85,7 +84,7 @@ def _only(suitable: list[Interface]) -> Interface:
 def _no_monitor(candidates: list[Interface], able: list[Interface]) -> LocantError:
     if able:
         return LocantError(
-            f"{_names(able)} carries this machine's connection, or is its only way to have one, "
+            f"{_names(able)} carries this machine's connection, or may be its only way to one, "
             f"and monitor mode would end that. {_BUY}, or pass --take-uplink."
         )
     return LocantError(

@@ -25,7 +25,7 @@ from pyroute2.netlink.nl80211 import NL80211_NAMES, nl80211cmd
 from locant_collector.channels import is_wifi
 
 STATION, MONITOR = 2, 6  # enum nl80211_iftype
-_ARPHRD_RADIOTAP = 803
+_ARPHRD_LOOPBACK, _ARPHRD_RADIOTAP = 772, 803
 _IFF_UP, _IFF_LOWER_UP = 0x1, 0x10000
 _SCOPE_GLOBAL = 0
 
@@ -43,6 +43,7 @@ class Interface:
     can_monitor: bool = False
     channels_mhz: tuple[int, ...] = ()
     driver: str | None = None
+    virtual: bool = False  # A bridge, a tunnel or the like, whose address proves no way out.
 
 
 class Bss(NamedTuple):
@@ -139,6 +140,7 @@ class Kernel:
         macs = (link.get_attr("IFLA_ADDRESS"), link.get_attr("IFLA_PERM_ADDRESS"))
         radiotap = link["ifi_type"] == _ARPHRD_RADIOTAP
         joined = wifi is not None and not radiotap and bool(link["flags"] & _IFF_LOWER_UP)
+        kind = link.get_nested("IFLA_LINKINFO", "IFLA_INFO_KIND")
         return Interface(
             link["index"],
             name,
@@ -146,6 +148,7 @@ class Kernel:
             bool(link["flags"] & _IFF_UP),
             radiotap,
             addressed or joined,
+            virtual=wifi is None and (kind is not None or link["ifi_type"] == _ARPHRD_LOOPBACK),
             **({} if wifi is None else self._radio(name, wifi)),
         )
 

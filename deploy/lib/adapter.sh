@@ -10,8 +10,21 @@ permanent_mac() {
     ip -o link show dev "$1" | grep -oE '(link/[^ ]+|permaddr) [0-9a-f:]{17}' | tail -1 | cut -d' ' -f2
 }
 
+radio_of() {
+    cat "/sys/class/net/$1/phy80211/name"
+}
+
 can_monitor() {
-    [[ $(iw phy "$(<"/sys/class/net/$1/phy80211/name")" info) == *'* monitor'* ]]
+    [[ $(iw phy "$(radio_of "$1")" info) == *'* monitor'* ]]
+}
+
+# Whether the machine keeps some Wi-Fi without this interface. An unplugged one has no name.
+has_other_radio() {
+    local name
+    for name in $(wifi_interfaces); do
+        if [[ -z $1 || $(radio_of "$name") != "$(radio_of "$1")" ]]; then return 0; fi
+    done
+    return 1
 }
 
 is_connected() {
@@ -69,6 +82,7 @@ choose_adapter() {
     fi
 
     name=$(interface_for "$wanted")
+    if [[ $source != monitor ]] && ! has_other_radio "$name"; then source=scan; fi
     if [[ -z $name ]]; then
         [[ ${wanted,,} =~ ^([0-9a-f]{2}:){5}[0-9a-f]{2}$ ]] ||
             fail "There is no Wi-Fi adapter ${wanted@Q}. \`iw dev\` lists them."

@@ -28,7 +28,7 @@ collector:
   --mode mobile|fixed     On the thing to locate (default), or on a wall
   --name NAME             Its name (default: the host name)
   --interface NAME|MAC    Its Wi-Fi adapter (default: the only suitable one)
-  --source monitor|scan   How it listens (default: monitor, if the adapter is free and able)
+  --source monitor|scan   How it listens (default: monitor, on a free and able second adapter)
 
   --uninstall             Remove locant, but keep settings, logins and surveys
   --uninstall --purge     Remove those too

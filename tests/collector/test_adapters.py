@@ -15,6 +15,8 @@ DONGLE = replace(
 SECOND_DONGLE = replace(DONGLE, name="wlan2", macs=(), phy=2)
 SIBLING = replace(LAPTOP, name="wlan0b", connected=False)
 SIBLING_MONITOR = replace(SIBLING, name="mon0", radiotap=True)
+DOCKER = replace(ETHERNET, name="docker0", virtual=True)
+UNJOINED = replace(ONBOARD, connected=False)
 HWSIM_COPY = replace(ETHERNET, name="hwsim0", radiotap=True, connected=False)
 
 
@@ -24,6 +26,8 @@ HWSIM_COPY = replace(ETHERNET, name="hwsim0", radiotap=True, connected=False)
         ([ONBOARD, DONGLE, HWSIM_COPY], None, "auto", ("wlan1", "monitor", False)),
         ([LAPTOP, DONGLE], None, "auto", ("wlan1", "monitor", False)),
         ([ETHERNET, DONGLE], None, "auto", ("wlan1", "monitor", False)),
+        ([DOCKER, DONGLE], None, "auto", ("wlan1", "scan", True)),
+        ([UNJOINED, DONGLE], "wlan1", "monitor", ("wlan1", "monitor", False)),
         ([ONBOARD], None, "auto", ("wlan0", "scan", True)),
         ([LAPTOP], "wlan0", "auto", ("wlan0", "scan", True)),
         ([replace(LAPTOP, connected=False)], None, "auto", ("wlan0", "scan", True)),
@@ -46,6 +50,8 @@ def test_choices(interfaces, wanted, source, expected):
         ([ETHERNET, DONGLE], "eth0", "auto", "eth0 is not a Wi-Fi adapter.*wlan1"),
         ([DONGLE], "wlan9", "auto", "no adapter wlan9.*wlan1"),
         ([DONGLE, SECOND_DONGLE], None, "auto", "Several.*wlan1, wlan2"),
+        ([UNJOINED, DONGLE], None, "auto", "Set --interface"),
+        ([UNJOINED, DONGLE], None, "monitor", "--take-uplink"),
         ([ONBOARD], None, "monitor", "wlan0 has no monitor mode"),
         ([LAPTOP], "wlan0", "monitor", "--take-uplink"),
         ([LAPTOP, SIBLING], "wlan0b", "monitor", "--take-uplink"),
