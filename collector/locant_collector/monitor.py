@@ -1,7 +1,9 @@
 """Windows from a monitor interface."""
 
 import time
+from collections import deque
 from collections.abc import Iterator
+from statistics import median_low
 
 from locant_collector.plans import MIN_DWELL_S, Plan, Visit
 from locant_collector.radio import Radio
@@ -23,6 +25,9 @@ class MonitorSource:
         self._opened_s: float | None = None
         self._visits: Iterator[Visit] = iter(())
         self._visited_mhz: set[int] = set()
+        self._missed_mhz: set[int] = set()  # Of those, where we cannot vouch for a silence.
+        self._mhz: int | None = None
+        self._tunings_s = deque[float](maxlen=9)
         self._leave_s = 0.0
         self.wait_s = 0.0
 
@@ -40,18 +45,32 @@ class MonitorSource:
         self._sniffer.close()
 
     def _move_on(self) -> bool:
-        for mhz, dwell_s in self._visits:
-            if self._radio.tune(mhz):
-                self._visited_mhz.add(mhz)
-                self._leave_s = time.monotonic() + dwell_s  # From now, as tuning can be slow.
-                return True
-        return False
+        return any(map(self._begin, self._visits))
+
+    def _begin(self, visit: Visit) -> bool:
+        asked_s = time.monotonic()
+        if not self._radio.tune(visit.mhz):
+            return False
+        arrived_s = time.monotonic()
+        if visit.mhz != self._mhz:
+            self._tunings_s.append(arrived_s - asked_s)
+        self._mhz = visit.mhz
+        self._visited_mhz.add(visit.mhz)
+        if visit.turn_s is None:
+            self._leave_s = arrived_s + visit.dwell_s
+        else:
+            deadline_s = asked_s + visit.dwell_s
+            self._leave_s = max(deadline_s, arrived_s + MIN_DWELL_S)  # However late, hear a beacon.
+            if deadline_s - arrived_s <= visit.turn_s / 2:
+                self._missed_mhz.add(visit.mhz)
+        return True
 
     def _open_window(self) -> None:
         self._opened_s = time.monotonic()
-        self._visited_mhz = set()
+        self._visited_mhz, self._missed_mhz = set(), set()
         if self._radio.channels_mhz:
-            self._visits = self._plan.visits(self._radio.channels_mhz, self._opened_s)
+            tuning_s = median_low(self._tunings_s or [0.0])
+            self._visits = self._plan.visits(self._radio.channels_mhz, self._opened_s, tuning_s)
             self._move_on()
         else:
             self._leave_s = self._opened_s + self._window_s
@@ -62,7 +81,9 @@ class MonitorSource:
             windower.discard()
             return None
         windower.dropped_frames += self._sniffer.drops()
-        tuned_mhz = windower.proven(self._visited_mhz) if self._visited_mhz else None
+        tuned_mhz = (
+            windower.proven(self._visited_mhz - self._missed_mhz) if self._visited_mhz else None
+        )
         window = windower.close(now_s, time.time(), now_s - self._opened_s, tuned_mhz)
         if window is not None:
             self._plan.observe(window, windower.beacon_mhz, now_s)

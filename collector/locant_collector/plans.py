@@ -16,6 +16,8 @@ SWEEP_CHANNELS = 2  # In each window, so that a new channel is found within a mi
 CHANNEL_MATTERS_S = 120.0
 
 SLOT_S = 0.5  # Far longer than NTP's error, so fixed collectors are on a channel together.
+SLOW_TUNING_S = 0.2
+SLOW_SLOT_S = 2.0  # An MT7612U takes half a second to change channel.
 HOME_SLOTS_PER_SEARCH = 4
 SEARCHES_PER_CHECK = 10  # For a stronger neighbour of a channel that has access points too.
 LOST_AFTER_S = 15.0
@@ -25,6 +27,8 @@ BEACONS_REMEMBERED_S = 900.0
 class Visit(NamedTuple):
     mhz: int
     dwell_s: float
+    # Given, the visit is a turn of this length, whose dwell includes the time spent tuning.
+    turn_s: float | None = None
 
 
 class Plan(Protocol):
@@ -34,8 +38,10 @@ class Plan(Protocol):
     def observe(self, window: Window, beacon_mhz: Collection[int], now_s: float) -> None:
         """Learn from the window that has just closed."""
 
-    def visits(self, channels_mhz: Sequence[int], now_s: float) -> Iterator[Visit]:
-        """The next window's visits, among the channels that the radio has."""
+    def visits(
+        self, channels_mhz: Sequence[int], now_s: float, tuning_s: float = 0
+    ) -> Iterator[Visit]:
+        """The next window's visits, for a radio with these channels that takes so long to tune."""
 
 
 class _Rotation:
@@ -66,7 +72,9 @@ class MobilePlan:
         for mhz, sources in Counter((window.source_mhz or {}).values()).items():
             self._heard[mhz] = now_s, sources
 
-    def visits(self, channels_mhz: Sequence[int], now_s: float) -> Iterator[Visit]:
+    def visits(
+        self, channels_mhz: Sequence[int], now_s: float, tuning_s: float = 0
+    ) -> Iterator[Visit]:
         self._heard = {
             mhz: heard for mhz, heard in self._heard.items() if now_s - heard[0] < CHANNEL_MATTERS_S
         }
@@ -92,7 +100,7 @@ class FixedPlan:
     def __init__(
         self, window_s: float, macs: Collection[str], unix_clock_s: Callable[[], float]
     ) -> None:
-        self._slots = math.ceil(window_s / SLOT_S)
+        self._window_s = window_s
         self._configured = self._enrolled = set(macs)
         self._unix_clock_s = unix_clock_s
         self._device_mhz: dict[str, int] = {}
@@ -116,7 +124,11 @@ class FixedPlan:
         for mac, mhz in (window.source_mhz or {}).items():
             self._device_mhz[mac], self._heard_s[mac] = mhz, now_s
 
-    def visits(self, channels_mhz: Sequence[int], now_s: float) -> Iterator[Visit]:
+    def visits(
+        self, channels_mhz: Sequence[int], now_s: float, tuning_s: float = 0
+    ) -> Iterator[Visit]:
+        slot_s = SLOW_SLOT_S if tuning_s > SLOW_TUNING_S else SLOT_S
+        least_slots = math.ceil(self._window_s / slot_s)
         homes_mhz = sorted(set(self._device_mhz.values()).intersection(channels_mhz))
         # A device that has joined a network is on the channel of one of its access points.
         likely_mhz = {
@@ -124,19 +136,17 @@ class FixedPlan:
             for mhz, heard_s in self._beacon_s.items()
             if now_s - heard_s < BEACONS_REMEMBERED_S and mhz in channels_mhz
         }
-        if not homes_mhz and not likely_mhz and len(channels_mhz) > 2 * self._slots:
-            yield from (Visit(mhz, MIN_DWELL_S) for mhz in usual_channels(channels_mhz))
+        if not homes_mhz and not likely_mhz and len(channels_mhz) > 2 * least_slots:
+            yield from map(_glance, usual_channels(channels_mhz))
             return
         lost = any(
             now_s - self._heard_s.get(mac, -math.inf) > LOST_AFTER_S for mac in self._enrolled
         )
         away_mhz = set(channels_mhz) - set(homes_mhz)
         unvisited_mhz, slots = set(homes_mhz), 0
-        while unvisited_mhz or slots < self._slots:
+        while unvisited_mhz or slots < least_slots:
             slots += 1
-            unix_s = self._unix_clock_s()
-            slot = round(unix_s / SLOT_S)
-            dwell_s = (slot + 1) * SLOT_S - unix_s
+            slot = round(self._unix_clock_s() / slot_s)
             cycle, turn = divmod(slot, HOME_SLOTS_PER_SEARCH * len(homes_mhz) + 1)
             # What we hear may only leak from a neighbour, above all where no access point is.
             near_mhz = {
@@ -147,11 +157,16 @@ class FixedPlan:
                 if overlaps(mhz, home_mhz)
             }
             if not homes_mhz or (turn == 0 and ((lost and away_mhz) or near_mhz)):
-                yield Visit(self._sweep.take(away_mhz), MIN_DWELL_S)
+                yield _glance(self._sweep.take(away_mhz))
                 sought_mhz = near_mhz if near_mhz and not lost else likely_mhz & away_mhz
                 mhz = self._search.take(sought_mhz or away_mhz)
-                yield Visit(mhz, dwell_s - MIN_DWELL_S)
             else:
                 mhz = homes_mhz[turn % len(homes_mhz)]
                 unvisited_mhz.discard(mhz)
-                yield Visit(mhz, dwell_s)
+            # The wall clock may have been set since the slot began.
+            left_s = min((slot + 1) * slot_s - self._unix_clock_s(), 1.5 * slot_s)
+            yield Visit(mhz, left_s, slot_s)
+
+
+def _glance(mhz: int) -> Visit:
+    return Visit(mhz, MIN_DWELL_S, MIN_DWELL_S)

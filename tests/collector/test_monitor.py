@@ -9,7 +9,7 @@ from locant_collector import monitor
 from locant_collector.plans import FixedPlan
 from locant_collector.windows import FixedWindower
 from locant_common.messages import Listen, Window
-from tests.collector.frames import AP, PHONE, beacon, data
+from tests.collector.frames import AP, PHONE, beacon, data, stranger
 
 
 class Rig:
@@ -71,3 +71,24 @@ def test_a_fixed_collector_does_not_settle_where_a_device_only_leaks(beacons_mhz
     plan.observe(Window(rss_dbm={}, source_mhz={PHONE: first_mhz}), beacons_mhz, rig.now_s)
     for window in rig.windows(FixedWindower([PHONE]), plan, 90)[-40:]:
         assert (window.rss_dbm, window.source_mhz) == ({PHONE: -40}, {PHONE: 2437})
+
+
+@pytest.mark.parametrize("tuning_s", [(0.003, 0.003), (0.1, 0.15), (0.43, 0.58)])
+@pytest.mark.parametrize("homes_mhz", [[2437, 5180], [2412, 2437, 5180]])
+def test_fixed_collectors_keep_in_step_however_slowly_they_tune(tuning_s, homes_mhz):
+    devices = {stranger(mhz): mhz for mhz in homes_mhz}
+    air = {mhz: [beacon(mhz=mhz), data(mac, mhz=mhz)] for mac, mhz in devices.items()}
+    one, other = (Rig(air, tuning_s, seed) for seed in (1, 2))
+    for rig in (one, other):
+        for window in rig.fixed_windows(devices, 120)[3:]:
+            assert (window.source_mhz, window.frequencies_mhz) == (devices, homes_mhz)
+    ticks = [tick for tick in range(103_000, 112_000) if tick in one.log]
+    assert len(ticks) > 0.65 * 9000
+    assert sum(one.log[tick] == other.log.get(tick) for tick in ticks) > 0.9 * len(ticks)
+
+
+def test_a_turn_that_is_mostly_spent_tuning_is_heard_but_not_claimed():
+    devices = {stranger(mhz): mhz for mhz in (2437, 5180)}
+    air = {mhz: [data(mac, mhz=mhz)] for mac, mhz in devices.items()}
+    first = Rig(air, (0.5, 0.5)).fixed_windows(devices, 10)[0]
+    assert (first.source_mhz, first.frequencies_mhz) == (devices, [])

@@ -37,7 +37,7 @@ class Air:
 
     def shares(self, plan, windows):
         spent_s = Counter()
-        for mhz, dwell_s in (visit for _ in range(windows) for visit in self.window(plan)):
+        for mhz, dwell_s, _ in (visit for _ in range(windows) for visit in self.window(plan)):
             spent_s[mhz] += dwell_s
         return {mhz: seconds / spent_s.total() for mhz, seconds in spent_s.items()}
 
