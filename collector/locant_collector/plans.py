@@ -78,7 +78,13 @@ class MobilePlan:
         self._heard = {
             mhz: heard for mhz, heard in self._heard.items() if now_s - heard[0] < CHANNEL_MATTERS_S
         }
-        ranked_mhz = [*self._survey_mhz, *sorted(self._heard, key=lambda mhz: -self._heard[mhz][1])]
+        survey_mhz = [mhz for mhz in self._survey_mhz if mhz in channels_mhz]
+        heard_mhz = sorted(
+            self._heard, key=lambda mhz: (mhz not in survey_mhz, -self._heard[mhz][1])
+        )
+        # A large site has more channels than a round holds, and most are out of range from here.
+        fits = len(survey_mhz) < MAX_ROUND_CHANNELS
+        ranked_mhz = [*survey_mhz, *heard_mhz] if fits else [*heard_mhz, *survey_mhz]
         round_mhz = [mhz for mhz in dict.fromkeys(ranked_mhz) if mhz in channels_mhz]
         if not (self._heard and round_mhz):  # We have just started, or know no access point.
             round_mhz = usual_channels(channels_mhz)

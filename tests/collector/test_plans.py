@@ -128,3 +128,12 @@ def test_news_from_the_positioner_moves_a_collector_and_a_repeat_does_not():
     assert air.shares(plan, 5) == {5180: 1}
     plan.follow(Listen(macs=[PHONE], device_mhz={PHONE: 2437}))
     assert air.shares(plan, 5) == {2437: 1}
+
+
+def test_on_a_large_site_the_channels_heard_here_come_first():
+    air, plan = Air(), MobilePlan(1)
+    air.sources = {AP: 2437, OTHER_AP: 5300, FAR_AP: 5975}
+    plan.follow(Listen(frequencies_mhz=CHANNELS_MHZ[:21]))
+    for _ in range(20):
+        air.window(plan)
+        assert air.heard == air.sources
