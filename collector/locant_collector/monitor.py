@@ -45,6 +45,9 @@ class MonitorSource:
         self._sniffer.close()
 
     def _move_on(self) -> bool:
+        carried_mhz = self._windower.visit_mhz - {0}
+        if self._mhz and carried_mhz and self._mhz not in carried_mhz:
+            self._missed_mhz.add(self._mhz)  # The driver agreed to tune, but stayed where it was.
         return any(map(self._begin, self._visits))
 
     def _begin(self, visit: Visit) -> bool:
@@ -55,6 +58,8 @@ class MonitorSource:
         if visit.mhz != self._mhz:
             self._tunings_s.append(arrived_s - asked_s)
         self._mhz = visit.mhz
+        self._sniffer.drain(self._windower.read)  # What still waits is from the channel before.
+        self._windower.visit_mhz.clear()
         self._visited_mhz.add(visit.mhz)
         if visit.turn_s is None:
             self._leave_s = arrived_s + visit.dwell_s
@@ -71,6 +76,7 @@ class MonitorSource:
         if self._radio.channels_mhz:
             tuning_s = median_low(self._tunings_s or [0.0])
             self._visits = self._plan.visits(self._radio.channels_mhz, self._opened_s, tuning_s)
+            self._windower.visit_mhz.clear()
             self._move_on()
         else:
             self._leave_s = self._opened_s + self._window_s

@@ -40,6 +40,7 @@ class Windower(FrameReader):
         super().__init__()
         self.frames = 0  # From anyone: the sign that the radio hears.
         self.beacon_mhz: set[int] = set()  # Where the last closed window heard access points.
+        self.visit_mhz: set[int] = set()  # Of the frames since the caller last cleared it.
         self._heard_before_mhz: set[int] = set()
         self._sums: dict[bytes, dict[int, _Sum]] = {}  # By source and channel.
         self._heard_mhz: set[int] = set()
@@ -49,6 +50,7 @@ class Windower(FrameReader):
         sender, dbm, mhz, kind = frame
         self.frames += 1
         self._heard_mhz.add(mhz)
+        self.visit_mhz.add(mhz)
         if kind == BEACON:
             self._beacon_mhz.add(mhz)
         if not self._wants(sender, kind):

@@ -6,10 +6,10 @@ from types import SimpleNamespace
 import pytest
 
 from locant_collector import monitor
-from locant_collector.plans import FixedPlan
-from locant_collector.windows import FixedWindower
+from locant_collector.plans import FixedPlan, MobilePlan
+from locant_collector.windows import FixedWindower, MobileWindower
 from locant_common.messages import Listen, Window
-from tests.collector.frames import AP, PHONE, beacon, data, stranger
+from tests.collector.frames import AP, OTHER_AP, PHONE, beacon, data, stranger
 
 
 class Rig:
@@ -92,3 +92,13 @@ def test_a_turn_that_is_mostly_spent_tuning_is_heard_but_not_claimed():
     air = {mhz: [data(mac, mhz=mhz)] for mac, mhz in devices.items()}
     first = Rig(air, (0.5, 0.5)).fixed_windows(devices, 10)[0]
     assert (first.source_mhz, first.frequencies_mhz) == (devices, [])
+
+
+@pytest.mark.parametrize(("stuck", "other_dbm"), [(True, None), (False, -100)])
+def test_a_radio_that_stays_on_one_channel_does_not_claim_the_others(stuck, other_dbm):
+    rig = Rig({2412: [beacon(AP)], 5180: [beacon(OTHER_AP, mhz=5180)]})
+    windower, plan = MobileWindower(), MobilePlan(1)
+    assert rig.windows(windower, plan, 5)[-1].rss_dbm == {AP: -60, OTHER_AP: -60}
+    rig.air = {mhz: [beacon(AP)] for mhz in (rig.channels_mhz if stuck else [2412])}
+    for window in rig.windows(windower, plan, 10)[1:]:
+        assert window.rss_dbm == {AP: -60, OTHER_AP: other_dbm}
