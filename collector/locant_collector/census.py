@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from locant_collector.radiotap import BEACON, LEAKED_BEACON, Frame, FrameReader
+from locant_collector.radiotap import BEACON, LEAKED_BEACON, PEER_RESPONSE, Frame, FrameReader
 
 MAX_TRANSMITTERS = 500_000
 
@@ -22,7 +22,7 @@ class Census(FrameReader):
         sums = self._sums.setdefault(sender, [0, 0, 0])
         sums[0] += dbm
         sums[1] += 1
-        sums[2] |= kind in (BEACON, LEAKED_BEACON)
+        sums[2] |= kind in (BEACON, LEAKED_BEACON, PEER_RESPONSE)
 
     def __len__(self) -> int:
         return len(self._sums)

@@ -23,6 +23,7 @@ from pyroute2.netlink.exceptions import NetlinkError
 from pyroute2.netlink.nl80211 import NL80211_NAMES, nl80211cmd
 
 from locant_collector.channels import is_wifi
+from locant_collector.radiotap import ESS
 
 STATION, MONITOR = 2, 6  # enum nl80211_iftype
 _ARPHRD_LOOPBACK, _ARPHRD_RADIOTAP = 772, 803
@@ -113,7 +114,9 @@ class Kernel:
         for message in self._request("GET_SCAN", NLM_F_DUMP, IFINDEX=index):
             bss = message.get_attr("NL80211_ATTR_BSS")
             signal = bss.get_attr("NL80211_BSS_SIGNAL_MBM")
-            if signal is not None:  # Some drivers give only a quality without a unit.
+            capability = bss.get_attr("NL80211_BSS_CAPABILITY")
+            is_ap = capability is None or capability["VALUE"] & ESS  # Or a Wi-Fi Direct phone.
+            if is_ap and signal is not None:  # Some drivers give only a quality without a unit.
                 mac = bytes.fromhex(bss.get_attr("NL80211_BSS_BSSID").replace(":", ""))
                 mhz = bss.get_attr("NL80211_BSS_FREQUENCY")
                 age_s = bss.get_attr("NL80211_BSS_SEEN_MS_AGO") / 1000

@@ -14,6 +14,7 @@ BEACON = 0  # Or a probe response: an access point, at a steady power.
 LEAKED_BEACON = 1  # The same, heard from a neighbouring channel, where it reads low.
 PROBE = 2  # A station that asks on every channel in turn.
 TRAFFIC = 3  # Anything else, which is sent on the sender's own channel.
+PEER_RESPONSE = 4  # A probe response without the ESS bit: a Wi-Fi Direct phone, on any channel.
 
 # Transmitter, dBm, MHz (0 if not given), kind. A named tuple would take a third of the time.
 Frame = tuple[bytes, int, int, int]
@@ -30,6 +31,8 @@ _MANAGEMENT, _CONTROL, _DATA = 0, 1, 2
 # Trigger, TACK, report poll, NDP announcement, block ack request, block ack, PS-Poll and RTS.
 _CONTROL_WITH_TRANSMITTER = (2, 3, 4, 5, 8, 9, 10, 11)
 _DS_PARAMETERS, _HT_OPERATION = 3, 61
+_PROBE_RESPONSE = 0x50
+ESS = 0x1  # The capability bit of an access point.
 
 
 DROP_CAUSES = "frames: malformed, with an impossible signal, or past the limit of sources"
@@ -79,7 +82,9 @@ def parse(data: bytes) -> Frame | None:
     if len(sender) < 6 or not WEAKEST_DBM <= dbm < STRONGEST_DBM:
         raise BadFrame
     mhz = data[mhz_at] | data[mhz_at + 1] << 8 if mhz_at else 0
-    if kind == BEACON and 0 < mhz < FIRST_6_GHZ_MHZ and _announced_mhz(data, start, mhz) != mhz:
+    if data[start] == _PROBE_RESPONSE and _is_peer(data, start):
+        kind = PEER_RESPONSE
+    elif kind == BEACON and 0 < mhz < FIRST_6_GHZ_MHZ and _announced_mhz(data, start, mhz) != mhz:
         kind = LEAKED_BEACON
     return sender, dbm, mhz, kind
 
@@ -102,9 +107,18 @@ def _layout(head: bytes) -> tuple[int, int, int, int]:
     return length, offsets.get(_FLAGS_BIT, 0), mhz_at, offsets.get(_SIGNAL_BIT, 0)
 
 
+def _is_peer(data: bytes, start: int) -> bool:
+    at = _tags_at(data, start) - 2  # The capabilities come just before.
+    return at < len(data) and not data[at] & ESS
+
+
+def _tags_at(data: bytes, start: int) -> int:
+    return start + (40 if data[start + 1] & 0x80 else 36)  # The order bit adds an HT control field.
+
+
 def _announced_mhz(data: bytes, start: int, default_mhz: int) -> int:
     """The channel that a beacon says it is on."""
-    at = start + (40 if data[start + 1] & 0x80 else 36)  # The order bit adds an HT control field.
+    at = _tags_at(data, start)
     end = len(data) - 2
     while at < end:
         tag, size = data[at], data[at + 1]

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from itertools import islice
 
 from locant_collector.channels import overlaps
-from locant_collector.radiotap import BEACON, PROBE, Frame, FrameReader
+from locant_collector.radiotap import BEACON, PEER_RESPONSE, PROBE, Frame, FrameReader
 from locant_common.messages import Listen, Window, timestamp
 from locant_common.readings import SILENT_DBM, Mode, parse_mac
 
@@ -65,7 +65,7 @@ class Windower(FrameReader):
             sum_ = sums[mhz] = _Sum()
         sum_.total_dbm += dbm
         sum_.frames += 1
-        if kind != PROBE:
+        if kind not in (PROBE, PEER_RESPONSE):
             sum_.last_own = self.frames
 
     def discard(self) -> None:

@@ -15,14 +15,15 @@ from tests.collector.frames import (
     START_S,
     beacon,
     data,
+    frame,
     probe,
     stranger,
 )
 
 
 def window_of(windower, *frames, now_s=0, tuned_mhz=None):
-    for frame in frames:
-        windower.read(frame)
+    for raw in frames:
+        windower.read(raw)
     return windower.close(now_s, START_S, 1.0, tuned_mhz)
 
 
@@ -113,3 +114,13 @@ def test_a_devices_frames_that_leak_to_a_neighbouring_channel_are_left_out():
     window = window_of(windower, data(dbm=-75, mhz=2442), now_s=1)
     assert (window.rss_dbm, window.source_mhz) == ({PHONE: None}, {})
     assert window_of(windower, data(dbm=-75, mhz=2442), now_s=20).source_mhz == {PHONE: 2442}
+
+
+def test_a_wifi_direct_phone_is_no_access_point():
+    window = window_of(
+        MobileWindower(),
+        frame(0x50, PHONE, -50, 2412, bytes(12)),
+        frame(0x50, AP, -60, 2412, bytes(10) + b"\x01\x00"),
+        frame(0x50, OTHER_AP, -70, 2412),
+    )
+    assert window.rss_dbm == {AP: -60, OTHER_AP: -70}
