@@ -5,6 +5,11 @@ from collections.abc import Sequence
 from locant_common.errors import LocantError
 
 FIRST_6_GHZ_MHZ = 5935
+_CENTRES_MHZ = {
+    *(*range(2412, 2473, 5), 2484),
+    *(*range(5160, 5721, 20), *range(5745, 5886, 20)),
+    *(FIRST_6_GHZ_MHZ, *range(5955, 7116, 20)),
+}
 
 
 def channel_mhz(number: int) -> int:
@@ -33,9 +38,9 @@ def usual_channels(channels_mhz: Sequence[int]) -> list[int]:
 def chosen_mhz(channel: int) -> int:
     """The frequency that a user means by a channel number or by MHz."""
     mhz = channel_mhz(channel) if channel <= 177 else channel
-    if not is_wifi(mhz):
+    if mhz not in _CENTRES_MHZ:
         raise LocantError(
             f"{channel} is not a Wi-Fi channel. Give a 2.4 or 5 GHz channel number, "
-            "such as 6 or 36, or a frequency in MHz, such as 5975."
+            "such as 6 or 36, or a frequency in MHz, such as 5975. 6 GHz needs MHz."
         )
     return mhz

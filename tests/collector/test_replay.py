@@ -163,10 +163,11 @@ def test_fixed_mode_takes_the_retained_list_first_and_names_nobody_else(mosquitt
         ("--window nan", b"--window"),
         ("--speed -1", b"--speed"),
         ("--channel 15", b"not a Wi-Fi channel"),
+        ("--channel 37", b"6 GHz needs MHz"),
         ("--name a/b", b"cannot name"),
         (f"--broker mqtt://pi:hunter2@127.0.0.1:{free_port()}", b"Cannot use the broker"),
     ],
-    ids=range(9),
+    ids=range(10),
 )
 def test_bad_settings_are_refused(options, cause):
     done = replay(pcap(THREE_SECONDS), *options.split())
