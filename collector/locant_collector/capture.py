@@ -71,6 +71,8 @@ def read_capture(path: str, idle: Callable[[], None] = lambda: None) -> Iterator
 
     A damaged capture yields what comes before the damage, and then raises CaptureError.
     """
+    if path == "-" and sys.stdin is None:
+        raise CaptureError("The input is closed. Pipe a capture in, or name a file.")
     name = "The input" if path == "-" else path
     with io.FileIO(sys.stdin.fileno() if path == "-" else path, closefd=path != "-") as file:
         buffered = io.BufferedReader(_Pipe(file, idle), 64 * 1024)

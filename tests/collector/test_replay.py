@@ -180,3 +180,11 @@ def test_help_loads_nothing_heavy():
     code = "import sys, locant_collector.cli; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert not {"scapy", "pyroute2", "paho", "msgspec"}.intersection(loaded)
+
+
+@pytest.mark.parametrize("command", ["listen", "replay"])
+def test_a_closed_input_is_explained(command):
+    done = subprocess.run(["sh", "-c", '"$0" "$1" - <&-', COLLECTOR, command], capture_output=True)
+    assert done.returncode == 1
+    assert b"input is closed" in done.stderr
+    assert b"Traceback" not in done.stderr
