@@ -224,3 +224,14 @@ def test_a_mistake_is_explained_and_changes_nothing(hub, arguments, message):
     assert done.returncode == 1
     assert message in done.stdout
     assert files() == before
+
+
+def test_the_manuals_reader_logs_in_with_no_password_on_its_command_line(hub, tmp_path):
+    program("mosquitto_sub")
+    manual = (ROOT / "docs/install.md").read_text()
+    script = manual.partition("add reader dashboard\n")[2].partition("\n```")[0]
+    assert "-P" not in script.rpartition("mosquitto_sub")[2]
+    hub.add("reader", "dashboard")
+    with hub:
+        script = script.replace("HOST -p 8883", f"127.0.0.1 -p {hub.broker.port}")
+        subprocess.run(["sh", "-ec", f"{script} -E"], cwd=tmp_path, check=True, timeout=30)
