@@ -31,8 +31,11 @@ class Locator:
         radio_map = RadioMap.of(survey)
         module, name = HOMES[method]
         built = getattr(import_module(f"locant.matching.{module}"), name)(radio_map, full_search)
-        known = np.isin(np.arange(len(survey.sources)), radio_map.heard_sources)
-        places = built.estimator.places if isinstance(built, Extended) else radio_map.places
+        if isinstance(built, Extended):
+            places, known = built.estimator.places, built.tiles.source_weight[:-1] > 0
+        else:
+            places = radio_map.places
+            known = np.isin(np.arange(len(survey.sources)), radio_map.heard_sources)
         self._adopt(method, built, places, survey.sources, known)
 
     def _adopt(

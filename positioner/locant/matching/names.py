@@ -16,4 +16,4 @@ HOMES = {
 METHODS = tuple(HOMES)
 DEFAULT_METHOD = "extended"
 # Raise this with any change to what `extended` builds, so that stored maps are built anew.
-MAP_VERSION = 7
+MAP_VERSION = 8

@@ -2,12 +2,15 @@
 
 from dataclasses import dataclass, replace
 from itertools import repeat
+from typing import Any
 
 import numpy as np
 
 from locant.matching.fix import Fix
 from locant.matching.readings import Indices
 from locant.survey.scans import Floats, Texts
+
+FITTING = 0.1  # Points with this share of the weight fit nearly as well as the best.
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,15 +35,37 @@ class Places:
     def estimate(self, points: Indices, weights: Floats) -> list[Fix]:
         """The weighted mean (Eq. 7) of each row's points, with level and room by weighted vote."""
         xy_m = self.xy_m.take(points, axis=0)
-        placed = np.where(np.isnan(xy_m[..., 0]), 0, weights)
-        total = placed.sum(axis=1)
-        # Where points without coordinates outweigh the others, the others are no answer.
-        total[2 * total < weights.sum(axis=1)] = np.nan
-        mean_m = np.einsum("sk,skd->sd", placed, np.nan_to_num(xy_m)) / total[:, None]
         levels = self.level[points]
         level = vote(levels, weights)
         room = vote(self.room[points], weights * (levels == level[:, None]))
+        if np.isnan(xy_m).any():
+            weights, xy_m = self.placing(points, weights, room), np.nan_to_num(xy_m)
+        mean_m = np.einsum("sk,skd->sd", weights, xy_m) / weights.sum(axis=1)[:, None]
         return self.fixes(mean_m, level, room)
+
+    def placing(
+        self, points: Indices, weights: Floats, room: Indices, mapped: Any = False
+    ) -> Floats:
+        """The (..., candidates) weights for a position, where some points have only a room.
+
+        Points with coordinates answer if they have half of the weight, or if the winning `room`
+        is `mapped`: known to lie among them. Failing that, those do that are in the room, or
+        that are in no named room and fit well.
+        The weights sum to 1, or are NaN if the room is the whole answer.
+        """
+        whole = weights.sum(axis=-1, keepdims=True)
+        placed = np.where(np.isnan(self.xy_m[points, 0]), 0, weights)
+        rooms = self.room[points]
+        unnamed = np.equal(self.rooms, np.array(None))[rooms]
+        fitting = (placed * unnamed).sum(axis=-1, keepdims=True) > FITTING * whole
+        agreeing = (rooms == np.asarray(room)[..., None]) | (unnamed & fitting)
+        placed *= (
+            agreeing
+            | np.asarray(mapped)[..., None]
+            | (2 * placed.sum(axis=-1, keepdims=True) >= whole)
+        )
+        total = placed.sum(axis=-1, keepdims=True)
+        return np.asarray(placed / np.where(total > 0, total, np.nan))
 
     def fixes(self, xy_m: Floats, level: Indices, room: Indices) -> list[Fix]:
         missing = np.isnan(xy_m)

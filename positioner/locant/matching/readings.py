@@ -1,5 +1,6 @@
 """Scans in the form that methods take: numbered by the radio map's sources."""
 
+import reprlib
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import pairwise, repeat
 from typing import NamedTuple
@@ -8,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from locant.survey.scans import Floats, Scan, Scans, checked_dbm
+from locant_common.errors import LocantError
 from locant_common.readings import SILENT_DBM, source_key
 
 Indices = NDArray[np.intp]
@@ -74,15 +76,21 @@ class SourceIndex:
         """One scan's columns and dBm, as `read` gives them with `foreign`."""
         columns, values = self._numbered(scan)
         numbered, dbm = np.array(columns, np.intp), checked_dbm(values)
-        if SILENT_DBM in values:
+        if SILENT_DBM in dbm.tolist():
             return numbered[dbm != SILENT_DBM], dbm[dbm != SILENT_DBM]
         return numbered, dbm
 
     def _numbered(self, scan: Scan) -> tuple[list[int], list[float | None]]:
-        if -1 in (columns := self._columns(scan)):
-            scan = dict(zip(map(source_key, scan), scan.values(), strict=True))
-            columns = self._columns(scan)
-        return columns, list(scan.values())
+        try:
+            if -1 in (columns := self._columns(scan)):
+                scan = dict(zip(map(source_key, scan), scan.values(), strict=True))
+                columns = self._columns(scan)
+            return columns, list(scan.values())
+        except (AttributeError, TypeError):
+            raise LocantError(
+                f"{reprlib.repr(scan)} is not a scan. A scan maps each source's name, as text, to"
+                " dBm: {'kitchen-pi': -60}. `locate` takes one, and `locate_many` a list of them."
+            ) from None
 
     def _columns(self, sources: Iterable[str]) -> list[int]:
         return list(map(self._column.get, sources, repeat(-1)))

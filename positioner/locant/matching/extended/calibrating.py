@@ -17,7 +17,7 @@ UNLIKE = 0.35  # Of the likeness that all but one scan in fifty reach.
 def calibrate(
     estimator: Estimator, trials: Trials | None, blend: Blend, reach_m: float
 ) -> Calibration:
-    """`reach_m` is how far from the surveyed points the map was filled in."""
+    """All but the confidence. `reach_m` is how far from the survey the map was filled in."""
     fitted = Calibration()
     fitted = fitted._replace(least_radius_m=max(fitted.least_radius_m, 2 / 3 * reach_m))
     if trials is None:
@@ -40,7 +40,19 @@ def calibrate(
     ratio = trials.errors_m(places, estimate.spot) / fitted.doubt(estimate, match)
     if (placed := placed & np.isfinite(ratio)).any():
         fitted = fitted._replace(radius_scale=float(np.quantile(ratio[placed], COVERAGE)))
+    return fitted
 
+
+def with_confidence(
+    fitted: Calibration, estimator: Estimator, trials: Trials | None, blend: Blend
+) -> Calibration:
+    places = estimator.places
+    if len(places.floors) == len(places.rooms) == 1 and estimator.named[0]:
+        return fitted._replace(lone_room=True)
+    if trials is None:
+        return fitted
+    weights = blend.weigh(trials.evidence.sums)
+    estimate = estimator.estimate(trials.evidence.points, weights, np.inf)
     level, room = places.level[trials.truth], places.room[trials.truth]
     right = (estimate.level == level) & ((estimate.room == room) | ~estimator.named[estimate.room])
     log_odds = np.log(odds_of(np.broadcast_to(estimate.share, len(right))))

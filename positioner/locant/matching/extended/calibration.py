@@ -4,7 +4,7 @@ from typing import Any, NamedTuple, Self
 
 from locant.matching.extended.blend import Blend
 from locant.matching.extended.estimate import Estimate
-from locant.matching.extended.evidence import Evidence, Sums
+from locant.matching.extended.evidence import GAIN_SHRINK, Evidence, Sums
 from locant.matching.extended.signal import dot
 from locant.survey.scans import Floats
 
@@ -16,6 +16,12 @@ MISFIT_POWER = 1.2
 STRANGE = 2.3
 LIKENESS_POWER = 0.3
 FOREIGN_SHARE = 0.3
+# Radios and pockets differ by up to some 12 dB. A scan this much fainter comes from farther away.
+# More sources earn some slack, since their pattern tells a far scan from a weak radio.
+FAINTEST_DB, FAINTEST_DB_PER_SOURCE = 17.0, 0.2
+# With one room, the rival is a room that was never surveyed, and only the fit can tell. These are
+# judged, not fitted: the most that is claimed, and how steeply it halves at the usual misfit.
+LONE_MOST, LONE_POWER = 0.9, 8.0
 _SURE = 1e-4  # Beyond this, a share tells no more.
 
 
@@ -24,6 +30,7 @@ class Match(NamedTuple):
 
     misfit: Floats  # The likelihood's cost per heard source.
     likeness: Floats  # Of the powers: 1 if they are equal, 0 if they have no source in common.
+    loud_enough: Any  # Whether a weak radio could explain the scan's level, if that is lower.
 
     @classmethod
     def of(cls, evidence: Evidence, blend: Blend, weights: Floats) -> Self:
@@ -31,7 +38,10 @@ class Match(NamedTuple):
         mean = Sums(*(means.tolist() if means.ndim == 1 else means))  # Floats beat numpy's scalars.
         squares = mean.scan_square + mean.all_square + FOREIGN_SHARE * evidence.foreign
         misfit = blend.factors[0].dot(means) / (mean.scan_count + 4)
-        return cls(misfit, 2 * mean.dot / (squares + 1e-6))
+        gain_db = mean.gain_square**0.5 * (1 + GAIN_SHRINK / (mean.scan_count + 1e-6))
+        most_db = FAINTEST_DB + FAINTEST_DB_PER_SOURCE * mean.scan_count
+        loud_enough = (gain_db < most_db) | (mean.scan_power > mean.heard_power)
+        return cls(misfit, 2 * mean.dot / (squares + 1e-6), loud_enough)
 
 
 class Calibration(NamedTuple):
@@ -46,6 +56,7 @@ class Calibration(NamedTuple):
     confidence_scale: float = 1.0
     usual_misfit: float = 0.5
     least_likeness: float = 0.2
+    lone_room: bool = False
 
     def doubt(self, estimate: Estimate, match: Match) -> Floats:
         spread_m = estimate.spread_m + self.least_spread_m
@@ -55,13 +66,16 @@ class Calibration(NamedTuple):
         tested_m = self.radius_scale * self.doubt(estimate, match)
         return (tested_m**2 + self.least_radius_m**2) ** 0.5
 
-    def confidence(self, estimate: Estimate) -> Floats:
+    def confidence(self, estimate: Estimate, match: Match) -> Floats:
+        if self.lone_room:
+            return LONE_MOST / (1 + (match.misfit / self.usual_misfit) ** LONE_POWER)
         odds = self.confidence_scale * odds_of(estimate.share) ** self.confidence_slope
         return odds / (1 + odds)
 
     def known(self, match: Match) -> Any:
         most_misfit = STRANGE * self.usual_misfit * match.likeness**LIKENESS_POWER
-        return (match.misfit < most_misfit) & (match.likeness > self.least_likeness)
+        plausible = (match.likeness > self.least_likeness) & match.loud_enough
+        return (match.misfit < most_misfit) & plausible
 
 
 def odds_of(share: Floats) -> Floats:

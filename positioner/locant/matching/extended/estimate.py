@@ -32,16 +32,18 @@ class Estimate(NamedTuple):
 @dataclass(frozen=True, slots=True)
 class Estimator:
     places: Places
-    spots: Spots  # 0 for a point with only a room.
-    placed: Floats | None  # 1 for a point with coordinates, if any has none.
+    spots: Spots  # For a point with only a room, 0; NaN if all are such.
+    mixed: bool  # Whether some points have coordinates and some have none.
     named: NDArray[np.bool_]  # Of each room.
+    mapped: NDArray[np.bool_]  # Of each room: whether it lies among the points with coordinates.
 
     @classmethod
-    def of(cls, places: Places) -> Self:
+    def of(cls, places: Places, mapped: NDArray[np.bool_]) -> Self:
         placed = ~np.isnan(places.xy_m[:, 0])
-        spots = np.nan_to_num(places.xy_m) @ np.array([1, 1j])
+        mixed = bool(placed.any() and not placed.all())
+        spots = (np.nan_to_num(places.xy_m) if mixed else places.xy_m) @ np.array([1, 1j])
         named = np.array([room is not None for room in places.rooms])
-        return cls(places, spots, None if placed.all() else placed.astype(float), named)
+        return cls(places, spots, mixed, named, mapped)
 
     def estimate(self, points: Indices, weights: Floats, torn_m: float) -> Estimate:
         """Candidates that spread over more than `torn_m` may be in two places."""
@@ -55,11 +57,8 @@ class Estimator:
             there = weights * (places.level.take(points) == np.asarray(level)[..., None])
             room, room_share = _vote(places.room, len(places.rooms), points, there)
             share = np.where(self.named[room], room_share, share)
-        if self.placed is not None:
-            weights = weights * self.placed.take(points)
-            total = weights.sum(axis=-1, keepdims=True)
-            # Where points without coordinates outweigh the others, the others are no answer.
-            weights /= np.where(total < 0.5, np.nan, total)
+        if self.mixed:
+            weights = places.placing(points, weights, room, self.mapped[room])
         spots = self.spots[points]
         spot = dot(weights, spots)
         spread_m = dot(weights, np.abs(spots - spot[..., None]))

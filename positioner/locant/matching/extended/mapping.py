@@ -84,6 +84,7 @@ class Mapper(NamedTuple):
             terms = np.array([cells[CHANCE], cells[POWER], cells[POWER] ** 2])
             totals[:3, block] = np.tensordot(self.source_weight[sources], terms, (0, 1))
         totals[3], totals[4] = np.sqrt(totals[2]), crowding[slot_points]
+        placed = np.flatnonzero(~np.isnan(self.infill.places.xy_m[points[slot_points[:, 0]], 0]))
         return Tiles(
             self.source_weight,
             (self.source_weight == 0).astype(np.float32),
@@ -94,6 +95,7 @@ class Mapper(NamedTuple):
             phasors,
             SILENCE * totals[0].mean(axis=1),
             count if full_search else self.tiling.opened,
+            placed if 0 < len(placed) < count else None,
         )
 
     def _points(self, kept: Indices) -> tuple[Indices, Indices, Floats]:

@@ -75,7 +75,7 @@ class Extended:
             estimate.level,
             estimate.room,
             calibration.radius_m(estimate, match),
-            calibration.confidence(estimate),
+            calibration.confidence(estimate, match),
         )
         return fields, evidence.points, weights
 

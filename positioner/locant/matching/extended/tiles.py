@@ -40,6 +40,9 @@ class Tiles:
     phasors: Phasors
     silence: Singles  # (tiles,): the search's cost of hearing nothing.
     opened: int  # How many tiles a search opens.
+    # The tiles with coordinates, if others have none. They get half of those opened, or a room's
+    # many scans would crowd them out.
+    placed: Indices | None
 
     @property
     def candidates(self) -> int:
@@ -56,6 +59,9 @@ class Tiles:
         cost: Singles = self.silence - np.abs(agreement)
         if signal.excused is not None:
             cost -= SILENCE * summed(signal.excused, np.abs(self.phasors.take(signal.columns, 0)))
+        if self.placed is not None:
+            best = cost.take(self.placed, -1).argsort()[..., : self.opened // 2]
+            np.put_along_axis(cost, self.placed[best], -np.inf, -1)
         return cost.argpartition(self.opened - 1)[..., : self.opened]
 
     def _agreement(self, columns: Indices, phasor: Phasors) -> Phasors:

@@ -9,10 +9,12 @@ from locant.matching.extended.estimate import Spots
 from locant.matching.extended.evidence import Evidence
 from locant.matching.extended.mapping import Mapper
 from locant.matching.extended.signal import stacks
+from locant.matching.extended.strays import isolated
 from locant.matching.places import Places
 from locant.matching.radio_map import RadioMap
 from locant.matching.readings import Indices, Readings
 from locant.survey.scans import Floats, Scans
+from locant_common.readings import WEAKEST_DBM
 
 FOLDS = 8
 SCANS = 1200  # Enough for a 90th percentile within a few percent.
@@ -29,30 +31,47 @@ class Trials(NamedTuple):
     truth: Indices  # Each scan's point.
     evidence: Evidence
     findable: NDArray[np.bool_]  # Whether any of the scan's room and floor was left on the map.
+    isolated: NDArray[np.bool_]  # Whether its point is so far from the rest that none can find it.
 
     def errors_m(self, places: Places, spots: Spots) -> Floats:
-        """NaN where the truth or the estimate has no coordinates."""
-        return np.asarray(np.abs(spots - places.xy_m[self.truth] @ [1, 1j]))
+        """NaN where the truth or the estimate has no coordinates, or the truth is isolated."""
+        return np.where(self.isolated, np.nan, np.abs(spots - places.xy_m[self.truth] @ [1, 1j]))
 
     @classmethod
-    def of(cls, radio_map: RadioMap, mapper: Mapper) -> Self | None:
-        """None if the survey has nothing to hold out."""
+    def of(
+        cls, radio_map: RadioMap, mapper: Mapper, unseen_db: Floats | None = None
+    ) -> Self | None:
+        """None if the survey has nothing to hold out.
+
+        With `unseen_db`, each scan also strays by so much, as if taken elsewhere in its room.
+        A room that cannot be split then stays on the map, and a scan can serve many times.
+        """
         rng = np.random.default_rng(0)
         fold = _folds(radio_map, rng)
         folds = np.unique(fold)
         if len(folds) < 2:
             return None
+        places = radio_map.places
+        label = places.level * len(places.rooms) + places.room
+        findable = np.bincount(np.unique(label * FOLDS + fold) // FOLDS)[label] > 1
+        stays, repeats = np.zeros(len(places), bool), SCANS_PER_POINT
+        if unseen_db is not None:
+            stays[radio_map.point[unseen_db > 0]] = True
+            stays, repeats = stays & ~findable, SCANS
         truth, found = list[Indices](), list[Evidence]()
         tried = 0
         for left_out in folds:
             if tried >= SCANS:
                 break
-            tiles = mapper.tiles(np.flatnonzero(fold != left_out), full_search=False)
+            tiles = mapper.tiles(np.flatnonzero((fold != left_out) | stays), full_search=False)
             points = np.flatnonzero(fold == left_out)
             wanted = min(max(len(points), SCANS // len(folds)), SCANS)
-            rows = _scans_at(radio_map, points, min(wanted, SCANS_PER_POINT * len(points)), rng)
+            rows = _scans_at(radio_map, points, min(wanted, repeats * len(points)), rng)
             tried += len(rows)
             readings = _roughened(radio_map.survey.take(rows), rng)
+            if unseen_db is not None:
+                shift_db = rng.normal(0, unseen_db[rows][readings.rows])
+                readings = readings._replace(dbm=np.clip(readings.dbm + shift_db, WEAKEST_DBM, 0))
             for stack, columns, dbm in stacks(readings, tiles.candidates):
                 truth.append(radio_map.point[rows[stack]])
                 found.append(Evidence.of(tiles, columns, dbm))
@@ -64,10 +83,8 @@ class Trials(NamedTuple):
             np.concatenate(field, axis).compress(usable, axis)
             for field, axis in zip(zip(*found, strict=True), (0, 1, 0, 0), strict=True)
         )
-        points, places = np.concatenate(truth)[usable], radio_map.places
-        label = places.level * len(places.rooms) + places.room
-        folds_with = np.bincount(np.unique(label * FOLDS + fold) // FOLDS)
-        return cls(points, Evidence(*fields), folds_with[label[points]] > 1)
+        points = np.concatenate(truth)[usable]
+        return cls(points, Evidence(*fields), (findable | stays)[points], isolated(places)[points])
 
 
 def _folds(radio_map: RadioMap, rng: np.random.Generator) -> Indices:
