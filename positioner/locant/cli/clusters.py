@@ -7,6 +7,8 @@ import click
 from locant.cli.evaluate import trial_options
 from locant_common.readings import Mode
 
+MOST_HELD_OUT = 3000  # Enough for a percentile. Each scan is searched for six times over.
+
 
 @click.command()
 @trial_options("Draw the clusters in this .png, .svg or .pdf.")
@@ -31,6 +33,8 @@ def clusters(
         check_path(plot)
     survey = with_coordinates(read_survey(site_path, mode))
     trial = Trial.of(survey, read_scans_for(test, survey.sources) if test else None)
+    if not test:
+        trial = trial.sampled(MOST_HELD_OUT)
     with progress_bar("Comparing", trial.scans * len(CLUSTERINGS)) as advance:
         by_clustering, pairs = shapes(survey)
         found = searches(trial, advance)

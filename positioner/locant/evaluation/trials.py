@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -37,6 +37,16 @@ class Trial:
         if per_point:
             splits = [Split(split.survey, point_means(split.test)) for split in splits]
         return cls(survey.labels, splits, Scans.concat([split.test for split in splits]).labels, by)
+
+    def sampled(self, most: int) -> "Trial":
+        """The same with about `most` test scans, chosen at random but always alike."""
+        chance, share = np.random.default_rng(0), most / self.scans
+        splits = [
+            Split(survey, test.take(chance.random(len(test)) < share))
+            for survey, test in self.splits
+        ]
+        truth = Scans.concat([split.test for split in splits]).labels
+        return replace(self, splits=splits, truth=truth)
 
     @property
     def scans(self) -> int:
