@@ -35,9 +35,12 @@ class Match(NamedTuple):
     @classmethod
     def of(cls, evidence: Evidence, blend: Blend, weights: Floats) -> Self:
         means = dot(weights, evidence.sums)
-        mean = Sums(*(means.tolist() if means.ndim == 1 else means))  # Floats beat numpy's scalars.
+        cost = blend.factors[0].dot(means)
+        if means.ndim == 1:  # Floats beat numpy's scalars.
+            means, cost = means.tolist(), float(cost)
+        mean = Sums(*means)
         squares = mean.scan_square + mean.all_square + FOREIGN_SHARE * evidence.foreign
-        misfit = blend.factors[0].dot(means) / (mean.scan_count + 4)
+        misfit = cost / (mean.scan_count + 4)
         gain_db = mean.gain_square**0.5 * (1 + GAIN_SHRINK / (mean.scan_count + 1e-6))
         most_db = FAINTEST_DB + FAINTEST_DB_PER_SOURCE * mean.scan_count
         loud_enough = (gain_db < most_db) | (mean.scan_power > mean.heard_power)

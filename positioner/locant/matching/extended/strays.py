@@ -11,7 +11,7 @@ from locant.matching.places import Places
 from locant.matching.radio_map import RadioMap
 
 # A point is isolated if its neighbours are farther than this, than so many usual spacings, and
-# than the usual point is from the site's middle.
+# than the bulk of the site is across.
 ISOLATED_M = 25.0
 ISOLATED_SPACINGS = 8.0
 
@@ -25,8 +25,8 @@ def isolated(places: Places) -> NDArray[np.bool_]:
         neighbour = min(1 + len(placed) // 10, 3)
         xy_m = places.xy_m[placed]
         apart_m = KDTree(xy_m).query(xy_m, [1 + neighbour])[0][:, 0]
-        site_m = np.median(np.hypot(*(xy_m - np.median(xy_m, axis=0)).T))
-        limit_m = np.max([ISOLATED_M, ISOLATED_SPACINGS * np.median(apart_m), site_m])
+        across_m = 2 * np.median(np.hypot(*(xy_m - np.median(xy_m, axis=0)).T))
+        limit_m = np.max([ISOLATED_M, ISOLATED_SPACINGS * np.median(apart_m), across_m])
         found[placed] = apart_m > limit_m
     return found
 
