@@ -82,7 +82,7 @@ def stacks(readings: Readings, candidates: int) -> Iterator[tuple[Indices, Indic
 def summed(weights: NDArray[Any], values: NDArray[Any]) -> NDArray[Any]:
     """Sum (..., n, k) values by (..., n) weights. For one scan, `dot` is quickest by far."""
     if weights.ndim > 1:
-        return (weights[..., None, :] @ values)[..., 0, :]
+        return np.asarray(weights[..., None, :] @ values)[..., 0, :]
     total: NDArray[Any] = weights.dot(values) if values.ndim == 2 else weights @ values
     return total
 
