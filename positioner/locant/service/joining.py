@@ -99,8 +99,9 @@ class Joiner:
         self._last_heard.pop(device, None)
 
     def forget_collector(self, name: str) -> None:
-        for known in (self._latest, *self._last_heard.values()):
-            known.pop(name, None)
+        self._latest.pop(name, None)
+        for by_collector in self._last_heard.values():
+            by_collector.pop(name, None)
 
     def _open(self, device: str, first: Report, listening: Collection[str], now_s: float) -> _Round:
         round_ = _Round(first, now_s, set(listening))

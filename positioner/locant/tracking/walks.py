@@ -47,8 +47,8 @@ def _untied(walks: Sequence[Hashable], times_s: Sequence[float]) -> Floats:
         ties.setdefault(walk, {}).setdefault(time_s, []).append(row)
     spread_s = np.array(times_s)
     for rows_at in ties.values():
-        for time_s, next_s in pairwise([*sorted(rows_at), None]):
+        for time_s, next_s in pairwise([*sorted(rows_at), np.inf]):
             if len(rows := rows_at[time_s]) > 1:
-                step_s = 1.0 if next_s is None else (next_s - time_s) / len(rows)
+                step_s = 1.0 if next_s == np.inf else (next_s - time_s) / len(rows)
                 spread_s[rows] += step_s * np.arange(len(rows))
     return spread_s

@@ -17,7 +17,7 @@ from locant.web.pictures import MAX_PICTURE_BYTES, check_picture
 from locant_common.errors import LocantError
 
 
-class Level(Strict, frozen=True):
+class Level(Struct, frozen=True, forbid_unknown_fields=True):
     building: Label = ""
     floor: Label = ""
 
