@@ -268,7 +268,12 @@ def campaign(count, seed):
             stored = {each.room: each.scans for each in rig.site.surveys.runs()}
             lost = sum(max(scans - stored.get(room, 0), 0) for room, scans in acknowledged.items())
             results[fault.__name__].append((resumed_s, stale, lost))
-            print(fault.__name__, results[fault.__name__][-1], file=sys.stderr)
+            ended = {
+                name: each.returncode
+                for name, each in rig.processes.items()
+                if each.poll() is not None
+            }
+            print(fault.__name__, results[fault.__name__][-1], ended or "", file=sys.stderr)
         rig.site.survey("mobile")  # Checks every stored scan.
         rig.log.flush()
         log = (Path(folder) / "log").read_text()
