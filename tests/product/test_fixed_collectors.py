@@ -4,6 +4,7 @@ import csv
 import io
 import json
 import math
+import time
 from statistics import fmean
 
 import pytest
@@ -49,8 +50,13 @@ def test_they_are_as_accurate_as_tracking_a_table_of_the_working_ones(tmp_path, 
     with serving(site, mosquitto):
         send("none", {})
         wait_for(lambda: peer.messages.qsize() == len(macs))
-        for walk, scan in zip(walks.labels.walk, walks, strict=True):
+        for row, (walk, scan) in enumerate(zip(walks.labels.walk, walks, strict=True)):
+            if walk != walks.labels.walk[row - 1]:
+                time.sleep(0.5)  # Or the last walk's windows seem to be of the same moment.
+            while not peer.messages.empty():
+                peer.next()
             send(macs[walk], scan)
-            places.append(json.loads(peer.next(lambda m: b"unavailable" not in m.payload).payload))
+            answer = peer.next(lambda m, walk=walk: json.loads(m.payload)["device"] == walk)
+            places.append(json.loads(answer.payload))
     print(f"through mosquitto {mean_error_m(places, walks):.3f} m, table {expected_m:.3f} m")
     assert mean_error_m(places, walks) == pytest.approx(expected_m, rel=0.1)

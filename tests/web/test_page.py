@@ -212,7 +212,7 @@ def test_a_walk_a_moved_run_and_the_quality_page(tmp_path, mosquitto, open_tab, 
         tab.row("Spot in Corridor").get_by_role("button", name="Rename").click()
         tab.fill("Room name", "Lobby")
         tab.confirm("Save")
-        assert web.runs()[-1]["room"] == "Lobby"
+        wait_for(lambda: web.runs()[-1]["room"] == "Lobby")
         assert tab.errors == []
 
 
