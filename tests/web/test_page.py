@@ -98,7 +98,8 @@ def test_from_an_empty_site_to_a_dot_in_the_right_room(web, open_tab, snap, scre
     tab.fill("Metres", "32,0")
     snap(tab, "scale")
     tab.confirm("Set scale")
-    assert web.site.layout.plans()[0].metres_per_px == pytest.approx(1 / 40, rel=0.01)
+    scale = wait_for(lambda: web.site.layout.plans()[0].metres_per_px)
+    assert scale == pytest.approx(1 / 40, rel=0.01)
 
     for room in (room for room in BUILDING.rooms if room.name in SPOTS_M):
         tab.press("Draw a room")
