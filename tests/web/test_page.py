@@ -210,7 +210,9 @@ def test_a_walk_a_moved_run_and_the_quality_page(tmp_path, mosquitto, open_tab, 
         web.record("cart", scans=1, x_m=20, y_m=4, floor="1")
         tab.row("Spot in Workshop").get_by_role("button", name="Move").click()
         tab.tap((3, 8), SIZE_M)
-        tab.row("Spot in Corridor").get_by_role("button", name="Rename").click()
+        # A walk with one scan is a spot in the corridor too, so wait for the newer one.
+        expect(tab.row("Spot in Workshop")).to_have_count(0)
+        tab.row("Spot in Corridor").first.get_by_role("button", name="Rename").click()
         tab.fill("Room name", "Lobby")
         tab.confirm("Save")
         wait_for(lambda: web.runs()[-1]["room"] == "Lobby")
