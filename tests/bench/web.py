@@ -17,9 +17,9 @@ import locant
 from locant.storage.importing import import_files
 from locant.storage.site import Site
 from tests.service.home import ROOMS, survey_of
+from tests.service.live import publishing
 from tests.support import LOCANT, Mosquitto, free_port, listening, running, shared, wait_for
 from tests.web.browser import SCREENS, Tab, chromium
-from tests.web.served import publishing
 
 DEVICES = 200
 MALL_WIDTH_M = 320.08

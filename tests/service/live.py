@@ -3,6 +3,7 @@
 import json
 import subprocess
 import threading
+import time
 from contextlib import contextmanager
 
 from locant.storage.site import Site
@@ -33,22 +34,33 @@ def serving(site_path, broker, *flags, **options):
 
 
 @contextmanager
-def phone_heard(broker, room):
-    """Three collectors report five times a second. Set `room[0]` to move the phone."""
+def publishing(broker, windows, every_s=0.1):
+    """Publish the windows that `windows()` gives by collector, again and again."""
     peer, stop = broker.client(), threading.Event()
 
-    def report():
-        while not stop.wait(0.2):
-            for name, dbm in zip(COLLECTORS, ROOMS.get(room[0], [None] * 3), strict=True):
-                peer.publish(f"{ROOT}/collectors/{name}/window", json.dumps(fixed_window(dbm)))
+    def publish():
+        due_s = time.monotonic()
+        while not stop.wait(max(0, (due_s := due_s + every_s) - time.monotonic())):
+            for name, window in windows().items():
+                peer.publish(f"{ROOT}/collectors/{name}/window", json.dumps(window))
 
-    thread = threading.Thread(target=report)
+    thread = threading.Thread(target=publish)
     thread.start()
     try:
         yield
     finally:
         stop.set()
         thread.join()
+
+
+def phone_heard(broker, room):
+    """Three collectors report five times a second. Set `room[0]` to move the phone."""
+
+    def windows():
+        levels = ROOMS.get(room[0], [None] * 3)
+        return dict(zip(COLLECTORS, map(fixed_window, levels), strict=True))
+
+    return publishing(broker, windows, every_s=0.2)
 
 
 def saying(text):

@@ -1,8 +1,6 @@
 """A real positioner behind a real broker, with its web server, and a simulated collector."""
 
-import json
 import threading
-import time
 from contextlib import ExitStack, contextmanager
 from types import SimpleNamespace
 
@@ -69,26 +67,6 @@ def served(site, broker, password=None, address="127.0.0.1:0", method="extended"
         stack.callback(setattr, supervisor, "stopping", True)
         wait_for(lambda: service.link.ready, 120)
         yield Served(service, url, http, broker)
-
-
-@contextmanager
-def publishing(broker, windows, every_s=0.1):
-    """Publish the windows that `windows()` gives by collector, again and again."""
-    peer, stop = broker.client(), threading.Event()
-
-    def publish():
-        due_s = time.monotonic()
-        while not stop.wait(max(0, (due_s := due_s + every_s) - time.monotonic())):
-            for name, window in windows().items():
-                peer.publish(f"locant/home/collectors/{name}/window", json.dumps(window))
-
-    thread = threading.Thread(target=publish)
-    thread.start()
-    try:
-        yield
-    finally:
-        stop.set()
-        thread.join()
 
 
 class Cart:

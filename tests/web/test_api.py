@@ -19,9 +19,9 @@ from locant.storage.importing import site_to_serve
 from locant.survey.scans import Scans
 from locant.web.quality import assess
 from tests.service.home import COLLECTORS, PHONE, ROOMS, fixed_window, survey_of
-from tests.service.live import home_site
+from tests.service.live import home_site, publishing
 from tests.support import LOCANT, free_port, listening, running, wait_for
-from tests.web.served import publishing, served
+from tests.web.served import served
 
 TABLE = b"room,pi-a,pi-b\nkitchen,-45,-70\n=office,-78,-48\n"
 

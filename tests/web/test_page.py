@@ -14,9 +14,10 @@ from locant.simulation.radio import Air
 from locant.simulation.site import floor_plan, surveyed_site
 from locant.survey.scans import Scans
 from tests.service.home import COLLECTORS, PHONE, ROOMS, fixed_window
+from tests.service.live import publishing
 from tests.support import wait_for
 from tests.web.browser import SCREENS, Tab, chromium
-from tests.web.served import Cart, publishing, served
+from tests.web.served import Cart, served
 
 BUILDING = office()
 SIZE_M = BUILDING.size_m
