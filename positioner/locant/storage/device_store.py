@@ -41,16 +41,13 @@ class DeviceStore:
             if db.execute("SELECT count(*) FROM device_macs").fetchone()[0] > MAX_ENROLLED_MACS:
                 raise LocantError(f"A site holds at most {MAX_ENROLLED_MACS} MACs. Split the site.")
 
-    def remove(self, name: str) -> bool:
-        """Drop a device and its history, and leave word for the positioner to clear its topics.
-
-        Says whether it was enrolled: a collector is not.
-        """
+    def remove(self, name: str) -> None:
+        """Drop a device and its history, and leave word for the positioner to clear its topics."""
         check_name(name, "device")
         with self._database.writing("devices") as db:
             db.execute("DELETE FROM history WHERE device = ?", [name])
             db.execute("INSERT OR IGNORE INTO removed_devices VALUES (?)", [name])
-            return db.execute("DELETE FROM device_macs WHERE device = ?", [name]).rowcount > 0
+            db.execute("DELETE FROM device_macs WHERE device = ?", [name])
 
     def removed(self) -> list[str]:
         with self._database.reading() as db:
