@@ -21,7 +21,7 @@ COLLECTOR = str(Path(sys.executable).with_name("locant-collector"))
 
 
 def lacking(reason):
-    """Skip for want of a system part. CI installs them all, so there it is a failure."""
+    """Skip for want of a system part or public data. CI has them all, so there it fails."""
     if os.environ.get("CI"):
         pytest.fail(reason)
     pytest.skip(reason)
@@ -36,7 +36,7 @@ def shared(*parts):
     """A public data file. These belong to their authors, and are not in this repository."""
     path = SHARED.joinpath(*parts)
     if not path.exists():
-        pytest.skip(f"the public data file {'/'.join(parts)} is absent; set LOCANT_TEST_DATA")
+        lacking(f"the public data file {'/'.join(parts)} is absent; set LOCANT_TEST_DATA")
     return path
 
 

@@ -8,7 +8,7 @@ from tests.matching.sites import errors_m, public, xy_of
 # Mean error of DBSCAN-TD over every test row, from an independent full-search implementation.
 REFERENCE_M = {
     "hcxy-all": 2.12, "hcxy": 3.36, "cetc331": 2.67, "dsi1": 4.21, "lib1": 2.53, "tut1": 7.97,
-    "tut3": 8.84, "tut5": 6.31, "uji": 12.35, "tetam": 4.07, "mall-b1": 6.94,
+    "tut3": 8.84, "tut5": 6.31, "uji": 12.35, "tetam": 4.07, "mall-b1": 6.94, "flat": 1.44,
 }  # fmt: skip
 
 
