@@ -9,7 +9,7 @@ from locant_common.errors import LocantError
 if TYPE_CHECKING:
     from locant.matching.fix import Fix
     from locant.matching.locator import Locator
-    from locant.storage.files import open_locator, read_scans, read_survey
+    from locant.operations.files import open_locator, read_scans, read_survey
     from locant.survey.scans import Scans
 
 __all__ = [
@@ -28,9 +28,9 @@ _HOMES = {
     "Fix": "matching.fix",
     "Locator": "matching.locator",
     "Scans": "survey.scans",
-    "open_locator": "storage.files",
-    "read_scans": "storage.files",
-    "read_survey": "storage.files",
+    "open_locator": "operations.files",
+    "read_scans": "operations.files",
+    "read_survey": "operations.files",
 }
 
 

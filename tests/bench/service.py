@@ -16,7 +16,7 @@ from tempfile import TemporaryDirectory
 import numpy as np
 
 from locant import read_scans, read_survey
-from locant.storage.importing import import_files
+from locant.operations.importing import import_files
 from tests.bench.wire import Wire, publication
 from tests.service.live import retained
 from tests.support import LOCANT, Mosquitto, running, shared

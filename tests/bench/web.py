@@ -14,7 +14,7 @@ import httpx
 import numpy as np
 
 import locant
-from locant.storage.importing import import_files
+from locant.operations.importing import import_files
 from locant.storage.site import Site
 from tests.service.home import ROOMS, survey_of
 from tests.service.live import publishing

@@ -6,7 +6,7 @@ from contextlib import closing
 import pytest
 
 from locant import LocantError, Locator, Scans, open_locator, read_survey
-from locant.storage.importing import export_survey, import_files
+from locant.operations.importing import export_survey, import_files
 from locant.storage.site import Site
 from locant.survey.layout import Room
 from tests.service.live import locant

@@ -12,10 +12,10 @@ import httpx
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
+from locant.operations.importing import site_to_serve
 from locant.simulation.building import office
 from locant.simulation.radio import Air
 from locant.simulation.site import floor_plan
-from locant.storage.importing import site_to_serve
 from locant.survey.scans import Scans
 from locant.web.quality import assess
 from tests.service.home import COLLECTORS, PHONE, ROOMS, fixed_window, survey_of

@@ -25,7 +25,7 @@ def clusters(
     from locant.evaluation.clusterings import CLUSTERINGS, with_coordinates
     from locant.evaluation.terminal import progress_bar
     from locant.evaluation.trials import Trial
-    from locant.storage.files import read_scans_for, read_survey
+    from locant.operations.files import read_scans_for, read_survey
 
     if plot:
         from locant.evaluation.figures import check_path

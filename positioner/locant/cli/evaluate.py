@@ -60,7 +60,7 @@ def evaluate(
     from locant.evaluation.error_report import report_errors
     from locant.evaluation.terminal import progress_bar
     from locant.evaluation.trials import Trial, run_trial
-    from locant.storage.files import read_scans_for, read_survey
+    from locant.operations.files import read_scans_for, read_survey
 
     if plot:
         from locant.evaluation.figures import check_path

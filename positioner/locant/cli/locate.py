@@ -33,9 +33,9 @@ def locate(
     import csv
 
     from locant.matching.locator import Locator
+    from locant.operations.files import open_locator, read_scans_for, read_survey
     from locant.service.device import position_of
     from locant.storage.database import is_site_file
-    from locant.storage.files import open_locator, read_scans_for, read_survey
     from locant.storage.site import Site
     from locant.tables.writing import spreadsheet_safe
     from locant.tracking.walks import track_walks

@@ -60,9 +60,9 @@ def serve(
 
     supervisor = Supervisor()  # Before the slow imports, so that an early stop is a clean one.
 
+    from locant.operations.importing import site_to_serve
     from locant.service.positioner import Settings
     from locant.service.service import Service
-    from locant.storage.importing import site_to_serve
     from locant_common.broker import read_secret
 
     settings = Settings(site_name, track, away_after, discovery_prefix if home_assistant else None)

@@ -14,7 +14,7 @@ from locant_common.readings import Mode
 @click.option("--mode", type=MODE, help="Default: whichever the sources' names fit.")
 def import_(site_path: Path, files: tuple[Path, ...], mode: Mode | None) -> None:
     """Add survey tables to a site file, creating it if need be."""
-    from locant.storage.importing import import_files
+    from locant.operations.importing import import_files
 
     click.echo("\n".join(import_files(site_path, files, mode)))
 
@@ -24,7 +24,7 @@ def import_(site_path: Path, files: tuple[Path, ...], mode: Mode | None) -> None
 @click.argument("file", type=click.Path(dir_okay=False, allow_dash=True))
 def export(site_path: Path, file: str) -> None:
     """Write a site's whole survey as a table: .csv, .csv.gz, or - for stdout."""
-    from locant.storage.importing import export_survey
+    from locant.operations.importing import export_survey
     from locant.storage.site import Site
 
     count = export_survey(Site(site_path), file if file == "-" else Path(file))

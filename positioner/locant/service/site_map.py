@@ -7,6 +7,7 @@ from pathlib import Path
 
 from locant.matching.fix import Fix
 from locant.matching.locator import Locator
+from locant.operations.maps import site_locator
 from locant.service.sighting import Sighting
 from locant.service.survey_health import SurveyHealth
 from locant.storage.site import Site
@@ -30,7 +31,9 @@ class BuiltMap:
 def build_maps(path: Path, method: str) -> dict[Mode, BuiltMap]:
     site = Site(path)
     facts = (site.surveys.source_mhz(), site.room_names(), site.layout.rooms())
-    return {mode: BuiltMap(site.locator(mode, method), *facts) for mode in site.surveys.modes()}
+    return {
+        mode: BuiltMap(site_locator(site, mode, method), *facts) for mode in site.surveys.modes()
+    }
 
 
 class SiteMap:

@@ -12,8 +12,8 @@ from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import Route
 
+from locant.operations.importing import export_survey, import_files
 from locant.service.apart import run_apart
-from locant.storage.importing import export_survey, import_files
 from locant.storage.site import Site
 from locant.web.calls import Call, Strict, limited_body, reply
 from locant_common.errors import LocantError

@@ -5,8 +5,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from locant.operations.files import placed_rows
 from locant.storage.database import is_site_file
-from locant.storage.files import placed_rows
 from locant.storage.site import Site
 from locant.survey.layout import check_not_states
 from locant.survey.runs import split_into_runs

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from locant.matching.locator import Locator
 from locant.matching.names import DEFAULT_METHOD
+from locant.operations.maps import site_locator
 from locant.storage.database import is_site_file
 from locant.storage.site import Site
 from locant.survey.runs import split_into_runs
@@ -67,7 +68,7 @@ def open_locator(
     path = Path(path)
     if is_site_file(path):
         site = Site(path)
-        return site.locator(_mode_of(site, mode), method)
+        return site_locator(site, _mode_of(site, mode), method)
     return Locator(read_survey(path, mode), method)
 
 
