@@ -4,9 +4,9 @@ import time
 
 from scipy.stats import gmean
 
-from locant.evaluation.cluster_trials import AS_NEEDED, ONE_CLUSTER, searches, shapes
+from locant.evaluation.cluster_comparison import AS_NEEDED, ONE_CLUSTER, searches, shapes
 from locant.evaluation.clusterings import CLUSTERINGS
-from locant.evaluation.trials import Trial
+from locant.evaluation.experiment import Experiment
 from locant.matching.locator import Locator
 from tests.bench.peers import PlainPeer
 from tests.matching.sites import PUBLISHED, SITES, errors_m, public
@@ -66,7 +66,7 @@ def clusterings():
     )
     for site in SITES:
         by_name = shapes(public(site))[0]
-        found = searches(Trial.of(public(site), public(site, "test")), lambda done: None)
+        found = searches(Experiment.of(public(site), public(site, "test")), lambda done: None)
         p60_m = {(each.clustering, each.search): each.scores["mwknn"].p60_m for each in found}
         cells = (f"{by_name[name].micd_m:.1f}, {p60_m[name, ONE_CLUSTER]:.2f}" for name in names)
         needed = next(

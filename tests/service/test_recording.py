@@ -2,8 +2,8 @@ import pytest
 
 from locant import LocantError
 from locant.service.recording import Place, Recording
-from locant.service.sighting import Sighting
 from locant.storage.site import Site
+from locant.survey.sighting import Sighting
 
 
 @pytest.fixture

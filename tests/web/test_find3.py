@@ -7,7 +7,7 @@ import time
 import pytest
 from websockets.sync.client import connect
 
-from locant.service.sighting import Sighting
+from locant.survey.sighting import Sighting
 from locant.web.find3.learning import LEARNING_S, PAUSE_S, Learning
 from locant_common.errors import LocantError
 from tests.service.home import COLLECTORS, PHONE, ROOMS, survey_of

@@ -4,14 +4,14 @@ from pathlib import Path
 
 import click
 
-from locant.cli.evaluate import trial_options
+from locant.cli.evaluate import experiment_options
 from locant_common.readings import Mode
 
 MOST_HELD_OUT = 3000  # Enough for a percentile. Each scan is searched for six times over.
 
 
 @click.command()
-@trial_options("Draw the clusters in this .png, .svg or .pdf.")
+@experiment_options("Draw the clusters in this .png, .svg or .pdf.")
 def clusters(
     site_path: Path, test: Path | None, mode: Mode | None, as_json: bool, plot: Path | None
 ) -> None:
@@ -20,11 +20,11 @@ def clusters(
     By compactness, error and search cost. Errors are measured on TEST, or else by
     cross-validation. Also lists the points that are far apart and alike in signal.
     """
+    from locant.evaluation.cluster_comparison import searches, shapes
     from locant.evaluation.cluster_report import report_clusters
-    from locant.evaluation.cluster_trials import searches, shapes
     from locant.evaluation.clusterings import CLUSTERINGS, with_coordinates
+    from locant.evaluation.experiment import Experiment
     from locant.evaluation.terminal import progress_bar
-    from locant.evaluation.trials import Trial
     from locant.operations.files import read_scans_for, read_survey
 
     if plot:
@@ -32,13 +32,13 @@ def clusters(
 
         check_path(plot)
     survey = with_coordinates(read_survey(site_path, mode))
-    trial = Trial.of(survey, read_scans_for(test, survey.sources) if test else None)
+    experiment = Experiment.of(survey, read_scans_for(test, survey.sources) if test else None)
     if not test:
-        trial = trial.sampled(MOST_HELD_OUT)
-    with progress_bar("Comparing", trial.scans * len(CLUSTERINGS)) as advance:
+        experiment = experiment.sampled(MOST_HELD_OUT)
+    with progress_bar("Comparing", experiment.scans * len(CLUSTERINGS)) as advance:
         by_clustering, pairs = shapes(survey)
-        found = searches(trial, advance)
-    report_clusters(trial, by_clustering, pairs, found, as_json)
+        found = searches(experiment, advance)
+    report_clusters(experiment, by_clustering, pairs, found, as_json)
     if plot:
         from locant.evaluation.cluster_plot import plot_clusters
 

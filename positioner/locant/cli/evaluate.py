@@ -11,7 +11,7 @@ from locant_common.options import Command
 from locant_common.readings import Mode
 
 
-def trial_options(plot_help: str) -> Callable[[Command], Command]:
+def experiment_options(plot_help: str) -> Callable[[Command], Command]:
     """What `evaluate` and `clusters` share."""
     options = [
         site_argument,
@@ -41,7 +41,7 @@ def trial_options(plot_help: str) -> Callable[[Command], Command]:
 )
 @click.option("--per-point", is_flag=True, help="Average each test point's scans first.")
 @click.option("--full-search", is_flag=True, help="Compare with every point, not by clusters.")
-@trial_options("Draw the errors' CDF and map in this .png, .svg or .pdf.")
+@experiment_options("Draw the errors' CDF and map in this .png, .svg or .pdf.")
 def evaluate(
     site_path: Path,
     test: Path | None,
@@ -58,8 +58,8 @@ def evaluate(
     and rooms by run or block of time.
     """
     from locant.evaluation.error_report import report_errors
+    from locant.evaluation.experiment import Experiment, evaluate_method
     from locant.evaluation.terminal import progress_bar
-    from locant.evaluation.trials import Trial, run_trial
     from locant.operations.files import read_scans_for, read_survey
 
     if plot:
@@ -68,12 +68,12 @@ def evaluate(
         check_path(plot)
     survey = read_survey(site_path, mode)
     scans = read_scans_for(test, survey.sources) if test else None
-    trial = Trial.of(survey, scans, per_point=per_point)
+    experiment = Experiment.of(survey, scans, per_point=per_point)
     chosen = METHODS if "all" in methods else tuple(dict.fromkeys(methods))
-    with progress_bar("Evaluating", trial.scans * len(chosen)) as advance:
-        results = [run_trial(trial, method, full_search, advance) for method in chosen]
-    report_errors(trial, results, per_point, as_json)
+    with progress_bar("Evaluating", experiment.scans * len(chosen)) as advance:
+        results = [evaluate_method(experiment, method, full_search, advance) for method in chosen]
+    report_errors(experiment, results, per_point, as_json)
     if plot:
         from locant.evaluation.error_plot import plot_errors
 
-        plot_errors(plot, trial, results)
+        plot_errors(plot, experiment, results)

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from locant.evaluation.cluster_trials import Shape
+from locant.evaluation.cluster_comparison import Shape
 from locant.evaluation.clusterings import levels
 from locant.evaluation.figures import MAX_LEVELS, Axes, as_map, saved_figure
 from locant.evaluation.singular import SingularPair

@@ -4,18 +4,18 @@ from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from typing import Any
 
-from locant.evaluation.cluster_trials import WEIGHTINGS, Search, Shape
+from locant.evaluation.cluster_comparison import WEIGHTINGS, Search, Shape
 from locant.evaluation.error_report import about, heading
+from locant.evaluation.experiment import Experiment
 from locant.evaluation.singular import SingularPair
 from locant.evaluation.terminal import level_name, number, print_json, print_table
-from locant.evaluation.trials import Trial
 from locant.matching.places import Places
 
 _PAIRS_SHOWN = 5
 
 
 def report_clusters(
-    trial: Trial,
+    experiment: Experiment,
     shapes: Mapping[str, Shape],
     pairs: Sequence[SingularPair],
     searches: Sequence[Search],
@@ -32,7 +32,7 @@ def report_clusters(
     }
     if as_json:
         print_json({
-            **about(trial),
+            **about(experiment),
             "points": len(places),
             "clusterings": clusterings,
             "searches": [asdict(search) for search in searches],
@@ -47,7 +47,9 @@ def report_clusters(
             for name, each in clusterings.items()
         ),
     )
-    print(f"\n{heading(trial)}\nMean errors in metres; p60 and p90 are of mwknn, as in the paper.")
+    print(
+        f"\n{heading(experiment)}\nMean errors in metres; p60 and p90 are of mwknn, as in the paper."
+    )
     print_table(
         ["Search", "Clustering", "Compared", *WEIGHTINGS, "p60", "p90"],
         map(_search_row, sorted(searches, key=lambda search: search.search, reverse=True)),

@@ -7,19 +7,19 @@ from pathlib import Path
 
 import numpy as np
 
+from locant.evaluation.experiment import Experiment, Result
 from locant.evaluation.figures import MAX_LEVELS, Axes, as_map, saved_figure
 from locant.evaluation.scores import errors_m, guessed_xy_m
 from locant.evaluation.terminal import level_name
-from locant.evaluation.trials import Result, Trial
 from locant.survey.scans import Labels
 
 _MAX_ROOMS = 30
 _MAX_LINES = 300  # From truth to fix, per map. More would hide the points.
 
 
-def plot_errors(path: Path, trial: Trial, results: Sequence[Result]) -> None:
+def plot_errors(path: Path, experiment: Experiment, results: Sequence[Result]) -> None:
     """The maps and the rooms show the first method."""
-    truth, first = trial.truth, results[0]
+    truth, first = experiment.truth, results[0]
     errors = errors_m(first.fixes, truth)
     scored = ~np.isnan(errors)
     counts = Counter(zip(truth.building[scored], truth.floor[scored], strict=True))
@@ -38,8 +38,10 @@ def plot_errors(path: Path, trial: Trial, results: Sequence[Result]) -> None:
             axes = next(slots)
             here = scored & (truth.building == building) & (truth.floor == floor)
             _error_map(axes, truth, first, np.flatnonzero(here))
-            surveyed = (trial.surveyed.building == building) & (trial.surveyed.floor == floor)
-            surveyed_m = np.unique(trial.surveyed.xy_m[surveyed], axis=0)
+            surveyed = (experiment.surveyed.building == building) & (
+                experiment.surveyed.floor == floor
+            )
+            surveyed_m = np.unique(experiment.surveyed.xy_m[surveyed], axis=0)
             axes.scatter(
                 surveyed_m[:, 0], surveyed_m[:, 1], s=3, color="0.8", linewidths=0, zorder=0
             )

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import asdict
 from typing import Any
 
+from locant.evaluation.experiment import Experiment, Result
 from locant.evaluation.terminal import number, print_json, print_table
-from locant.evaluation.trials import Result, Trial
 
 _ROWS = {
     "mean_m": ("Mean error (m)", ".2f"),
@@ -24,15 +24,17 @@ _ROWS = {
 }
 
 
-def report_errors(trial: Trial, results: Sequence[Result], per_point: bool, as_json: bool) -> None:
+def report_errors(
+    experiment: Experiment, results: Sequence[Result], per_point: bool, as_json: bool
+) -> None:
     figures: dict[str, dict[str, Any]] = {
         result.method: {**asdict(result.scores), "fix_us": result.fix_us, "build_s": result.build_s}
         for result in results
     }
     if as_json:
-        print_json({**about(trial), "per_point": per_point, "methods": figures})
+        print_json({**about(experiment), "per_point": per_point, "methods": figures})
         return
-    print(heading(trial, "points" if per_point else "scans"))
+    print(heading(experiment, "points" if per_point else "scans"))
     rows = [
         [title, *(number(each[key], pattern) for each in figures.values())]
         for key, (title, pattern) in _ROWS.items()
@@ -45,20 +47,20 @@ def report_errors(trial: Trial, results: Sequence[Result], per_point: bool, as_j
         if result.scores.unscored:
             print(
                 f"{result.method}: the errors leave out {result.scores.unscored:,} of "
-                f"{trial.scans:,}, for which it has no coordinates, not even as a guess."
+                f"{experiment.scans:,}, for which it has no coordinates, not even as a guess."
             )
 
 
-def about(trial: Trial) -> dict[str, object]:
+def about(experiment: Experiment) -> dict[str, object]:
     return {
-        "survey_scans": len(trial.surveyed.x_m),
-        "test_scans": trial.scans,
-        "cross_validated_by": trial.held_out_by,
+        "survey_scans": len(experiment.surveyed.x_m),
+        "test_scans": experiment.scans,
+        "cross_validated_by": experiment.held_out_by,
     }
 
 
-def heading(trial: Trial, unit: str = "scans") -> str:
-    if trial.held_out_by:
-        folds = len(trial.splits)
-        return f"{trial.scans:,} {unit}, cross-validated by {trial.held_out_by} in {folds} folds."
-    return f"{trial.scans:,} test {unit} against a survey of {len(trial.surveyed.x_m):,} scans."
+def heading(experiment: Experiment, unit: str = "scans") -> str:
+    if experiment.held_out_by:
+        folds = len(experiment.splits)
+        return f"{experiment.scans:,} {unit}, cross-validated by {experiment.held_out_by} in {folds} folds."
+    return f"{experiment.scans:,} test {unit} against a survey of {len(experiment.surveyed.x_m):,} scans."

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Literal, get_args
 
 from locant.matching.fix import Fix
-from locant.service.sighting import Sighting
+from locant.survey.sighting import Sighting
 from locant.tracking.rooms import SteadyRoom
 from locant_common.messages import Event, Position, State, timestamp
 from locant_common.readings import Mode

@@ -5,7 +5,7 @@ from collections.abc import Collection, Mapping, Sequence
 from locant.service.collectors import Collector
 from locant.service.drops import Drops
 from locant.service.joining import Joiner, Reading, Report
-from locant.service.sighting import Sighting
+from locant.survey.sighting import Sighting
 from locant_common.errors import LocantError
 from locant_common.link import Message
 from locant_common.messages import CollectorStatus, Window, decode

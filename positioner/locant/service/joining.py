@@ -5,7 +5,7 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from locant.service.sighting import Sighting
+from locant.survey.sighting import Sighting
 from locant_common.readings import SILENT_DBM
 
 LATE_S = 0.5  # Allowed for the network, on top of a window's length.

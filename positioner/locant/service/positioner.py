@@ -12,8 +12,8 @@ from locant.service.device import Device
 from locant.service.health import Health, collector_health
 from locant.service.home_assistant import HomeAssistant
 from locant.service.intake import MAX_COLLECTORS, Intake
-from locant.service.sighting import Sighting
 from locant.service.site_map import BuiltMap, SiteMap
+from locant.survey.sighting import Sighting
 from locant_common import __version__
 from locant_common.link import Message
 from locant_common.messages import Listen, Position, encode, timestamp

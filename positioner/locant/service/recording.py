@@ -4,10 +4,10 @@ import threading
 from dataclasses import dataclass, replace
 from typing import Literal, NamedTuple
 
-from locant.service.sighting import Sighting
 from locant.storage.survey_store import SurveyStore
 from locant.survey.layout import check_room_name
 from locant.survey.scans import Scans
+from locant.survey.sighting import Sighting
 from locant_common.errors import LocantError
 from locant_common.readings import Mode, source_key
 

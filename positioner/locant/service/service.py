@@ -6,12 +6,12 @@ import threading
 import time
 from collections.abc import Callable
 
-from locant.service.apart import run_apart
 from locant.service.history import WRITE_EVERY_S, History
 from locant.service.positioner import Now, Positioner, Settings
-from locant.service.sighting import Sighting
 from locant.service.site_map import build_maps
+from locant.service.subprocesses import run_in_subprocess
 from locant.storage.site import Site
+from locant.survey.sighting import Sighting
 from locant_common.broker import Broker
 from locant_common.errors import LocantError
 from locant_common.link import POLL_MESSAGES, Link, Message
@@ -141,7 +141,7 @@ class Service:
         if revision == self.map_revision:
             return
         surveyed = self.site.surveys.modes()
-        maps = run_apart(build_maps, self.site.path, self.method) if surveyed else {}
+        maps = run_in_subprocess(build_maps, self.site.path, self.method) if surveyed else {}
         with self.lock:
             self.positioner.use_maps(maps)
             self.positioner.problem = None if maps else NO_SURVEY

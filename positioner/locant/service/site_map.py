@@ -8,11 +8,11 @@ from pathlib import Path
 from locant.matching.fix import Fix
 from locant.matching.locator import Locator
 from locant.operations.maps import site_locator
-from locant.service.sighting import Sighting
 from locant.service.survey_health import SurveyHealth
 from locant.storage.site import Site
 from locant.survey.layout import Room
 from locant.survey.scans import Scan
+from locant.survey.sighting import Sighting
 from locant.tracking.drawn_rooms import DrawnRooms
 from locant.tracking.tracker import Tracker
 from locant_common.readings import Mode, source_key

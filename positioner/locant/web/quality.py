@@ -11,8 +11,8 @@ import shapely
 from scipy.sparse import csc_array
 from scipy.spatial import KDTree
 
+from locant.evaluation.experiment import Experiment, evaluate_method
 from locant.evaluation.scores import errors_m
-from locant.evaluation.trials import Trial, run_trial
 from locant.matching.fix import Fix
 from locant.storage.site import Site
 from locant.survey.layout import Room
@@ -88,23 +88,23 @@ def assess(path: Path, mode: Mode, method: str) -> Assessment:
 
 def _cross_validation(survey: Scans, method: str) -> dict[str, object]:
     try:
-        trial = Trial.of(survey)
-        result = run_trial(trial, method, False, lambda _: None)
+        experiment = Experiment.of(survey)
+        result = evaluate_method(experiment, method, False, lambda _: None)
     except LocantError:
         return {"held_out_by": None, "scores": None, "spots": [], "rooms": []}
     by_spot: dict[Spot, list[float]] = {}
-    errors = errors_m(result.fixes, trial.truth).tolist()
-    for spot, error_m in zip(_spots(trial.truth), errors, strict=True):
+    errors = errors_m(result.fixes, experiment.truth).tolist()
+    for spot, error_m in zip(_spots(experiment.truth), errors, strict=True):
         if spot and not np.isnan(error_m):
             by_spot.setdefault(spot, []).append(error_m)
     return {
-        "held_out_by": trial.held_out_by,
+        "held_out_by": experiment.held_out_by,
         "scores": result.scores,
         "spots": [
             {**_fields(spot), "error_m": round(sum(each) / len(each), 2)}
             for spot, each in by_spot.items()
         ],
-        "rooms": _confusions(result.fixes, trial.truth),
+        "rooms": _confusions(result.fixes, experiment.truth),
     }
 
 

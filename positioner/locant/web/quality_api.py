@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING
 from msgspec import Struct
 from starlette.routing import Route
 
-from locant.service.apart import run_apart
 from locant.service.service import Service
+from locant.service.subprocesses import run_in_subprocess
 from locant.web.calls import Call, reply, route
 from locant_common.errors import LocantError
 from locant_common.readings import Mode, source_key
@@ -53,7 +53,10 @@ class QualityApi:
 
         service = self._service
         try:
-            self._done[mode] = revision, run_apart(assess, service.site.path, mode, service.method)
+            self._done[mode] = (
+                revision,
+                run_in_subprocess(assess, service.site.path, mode, service.method),
+            )
         except LocantError as error:
             self._done[mode] = revision, error
         finally:

@@ -6,7 +6,7 @@ from typing import Self
 
 from locant.service.recording import Place, Progress, Recording
 from locant.service.service import Service
-from locant.service.sighting import Sighting
+from locant.survey.sighting import Sighting
 from locant_common.errors import LocantError
 from locant_common.messages import timestamp
 from locant_common.readings import Mode

@@ -13,7 +13,7 @@ from starlette.responses import Response
 from starlette.routing import Route
 
 from locant.operations.importing import export_survey, import_files
-from locant.service.apart import run_apart
+from locant.service.subprocesses import run_in_subprocess
 from locant.storage.site import Site
 from locant.web.calls import Call, Strict, limited_body, reply
 from locant_common.errors import LocantError
@@ -51,7 +51,7 @@ class TablesApi:
                         file.write(chunk)
                 async with self._turn:
                     job = partial(import_files, self._site.path, [path], upload.mode)
-                    return reply({"report": await run_in_threadpool(run_apart, job)})
+                    return reply({"report": await run_in_threadpool(run_in_subprocess, job)})
             except OSError as error:
                 raise LocantError(f"Cannot keep the upload: {error.strerror}.") from error
             except LocantError as error:
@@ -59,7 +59,7 @@ class TablesApi:
 
     async def _export(self, _: Request) -> Response:
         async with self._turn:
-            table = await run_in_threadpool(run_apart, _exported, self._site.path)
+            table = await run_in_threadpool(run_in_subprocess, _exported, self._site.path)
         saved = {"Content-Disposition": 'attachment; filename="survey.csv"'}
         return Response(table, headers=saved, media_type="text/csv")
 

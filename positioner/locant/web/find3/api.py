@@ -10,7 +10,7 @@ from starlette.routing import BaseRoute, WebSocketRoute
 
 from locant.service.recording import Place
 from locant.service.service import Service, now
-from locant.service.sighting import Sighting
+from locant.survey.sighting import Sighting
 from locant.tables.find3 import Find3Scan
 from locant.tables.spelling import tidy
 from locant.web.calls import Call, refusal, route

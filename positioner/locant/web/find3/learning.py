@@ -3,10 +3,10 @@
 import threading
 from dataclasses import dataclass
 
-from locant.service.sighting import Sighting
 from locant.storage.site import Site
 from locant.survey.layout import check_room_name
 from locant.survey.scans import Scans
+from locant.survey.sighting import Sighting
 from locant_common.errors import LocantError
 
 # FIND3's own guide surveys a room for this long. After it, learning was surely left on.

@@ -1,4 +1,4 @@
-"""Put a method to the test."""
+"""An experiment: surveys with their test scans, and how a method does on them."""
 
 import time
 from collections.abc import Callable, Sequence
@@ -19,7 +19,7 @@ _BATCH = 1_000  # Scans between reports of progress.
 
 
 @dataclass(frozen=True, slots=True)
-class Trial:
+class Experiment:
     """Surveys with their test scans: one pair, or one per fold."""
 
     surveyed: Labels
@@ -28,7 +28,9 @@ class Trial:
     held_out_by: str | None  # None with a test file.
 
     @classmethod
-    def of(cls, survey: Scans, test: Scans | None = None, *, per_point: bool = False) -> "Trial":
+    def of(
+        cls, survey: Scans, test: Scans | None = None, *, per_point: bool = False
+    ) -> "Experiment":
         if test is None:
             folds = make_folds(survey)
             splits, by = list(folds.splits()), folds.by
@@ -38,7 +40,7 @@ class Trial:
             splits = [Split(split.survey, point_means(split.test)) for split in splits]
         return cls(survey.labels, splits, Scans.concat([split.test for split in splits]).labels, by)
 
-    def sampled(self, most: int) -> "Trial":
+    def sampled(self, most: int) -> "Experiment":
         """The same with about `most` test scans, chosen at random but always alike."""
         chance, share = np.random.default_rng(0), most / self.scans
         splits = [
@@ -62,12 +64,12 @@ class Result:
     fix_us: float  # Processor time for one fix, in a batch.
 
 
-def run_trial(
-    trial: Trial, method: str, full_search: bool, advance: Callable[[int], object]
+def evaluate_method(
+    experiment: Experiment, method: str, full_search: bool, advance: Callable[[int], object]
 ) -> Result:
     """`advance` is told of the scans done."""
     fixes, build_s, locate_s = list[Fix](), 0.0, 0.0
-    for survey, test in trial.splits:
+    for survey, test in experiment.splits:
         started_s = time.process_time()
         locator = Locator(survey, method, full_search=full_search)
         build_s += time.process_time() - started_s
@@ -77,8 +79,10 @@ def run_trial(
             fixes += locator.locate_many(batch)
             locate_s += time.process_time() - started_s
             advance(len(batch))
-    scores = score(fixes, trial.truth, trial.surveyed)
-    return Result(method, fixes, scores, build_s / len(trial.splits), 1e6 * locate_s / len(fixes))
+    scores = score(fixes, experiment.truth, experiment.surveyed)
+    return Result(
+        method, fixes, scores, build_s / len(experiment.splits), 1e6 * locate_s / len(fixes)
+    )
 
 
 def point_means(scans: Scans) -> Scans:

@@ -12,7 +12,7 @@ from locant_common.errors import LocantError
 T = TypeVar("T")
 
 
-def run_apart(function: Callable[..., T], *arguments: object) -> T:
+def run_in_subprocess(function: Callable[..., T], *arguments: object) -> T:
     """Call a module-level function in a child process, whose memory is freed with it."""
     context = multiprocessing.get_context("spawn")  # Forking is not safe among threads.
     ours, theirs = context.Pipe(duplex=False)

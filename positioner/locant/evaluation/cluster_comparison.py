@@ -7,9 +7,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from locant.evaluation.clusterings import CLUSTERINGS, micd_m
+from locant.evaluation.experiment import Experiment
 from locant.evaluation.scores import Scores, score
 from locant.evaluation.singular import SingularPair, singular_pairs
-from locant.evaluation.trials import Trial
 from locant.matching.fingerprints import EUCLIDEAN, Fingerprints, lift_of
 from locant.matching.fix import UNKNOWN, Fix
 from locant.matching.knn import Knn, Wknn
@@ -52,11 +52,11 @@ def shapes(survey: Scans) -> tuple[dict[str, Shape], list[SingularPair]]:
     return found, pairs
 
 
-def searches(trial: Trial, advance: Callable[[int], object]) -> list[Search]:
+def searches(experiment: Experiment, advance: Callable[[int], object]) -> list[Search]:
     """Every clustering under both searches. `advance` hears of each scan once per clustering."""
     fixes: dict[tuple[str, str, str], list[Fix]] = defaultdict(list)
     compared: dict[tuple[str, str], list[float]] = defaultdict(list)
-    for survey, test in trial.splits:
+    for survey, test in experiment.splits:
         sec = RadioMap.of(survey)
         for name, (make, _) in CLUSTERINGS.items():
             for search, share, by_weighting in _locate(make(sec), test):
@@ -68,7 +68,10 @@ def searches(trial: Trial, advance: Callable[[int], object]) -> list[Search]:
         Search(
             *key,
             sum(shares) / len(shares),
-            {each: score(fixes[*key, each], trial.truth, trial.surveyed) for each in WEIGHTINGS},
+            {
+                each: score(fixes[*key, each], experiment.truth, experiment.surveyed)
+                for each in WEIGHTINGS
+            },
         )
         for key, shares in compared.items()
     ]
