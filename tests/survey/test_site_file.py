@@ -11,24 +11,7 @@ from locant.storage.site import Site
 from locant.survey.layout import Room
 from tests.service.live import locant
 from tests.support import LOCANT
-
-MOBILE = "x,y,floor,room,AP1,AP2,AP3\n1,1,0,,-40,-70.5,\n5,1,0,=1+1,-70,?,-60\n9,9,1,,-80,-60,-50\n"
-FIXED = "room,pi-a,pi-b\nkitchen,-45,\noffice,-78,-48\n"
-
-
-@pytest.fixture
-def table(tmp_path):
-    def write(text, name="survey.csv"):
-        (tmp_path / name).write_text(text)
-        return tmp_path / name
-
-    return write
-
-
-@pytest.fixture
-def site(tmp_path, table):
-    import_files(tmp_path / "site.locant", [table(MOBILE), table(FIXED, "fixed.csv")])
-    return Site(tmp_path / "site.locant")
+from tests.survey.samples import FIXED, MOBILE, SQUARE_M
 
 
 def content(scans):
@@ -175,3 +158,10 @@ def test_importing_a_sites_own_export_adds_nothing(site, tmp_path):
     export_survey(site, tmp_path / "out.csv")
     import_files(site.path, [tmp_path / "out.csv"])
     assert site.surveys.runs() == before
+
+
+def test_a_survey_carries_its_drawn_rooms_through_every_change(site):
+    site.layout.put_room(Room("nook", "", "0", SQUARE_M))
+    survey = site.survey("mobile")
+    joined = Scans.concat([Scans.from_dicts([]), survey.take([0]), site.survey("fixed")])
+    assert list(joined.with_sources(["ap1"]).drawn_rooms) == site.layout.rooms()

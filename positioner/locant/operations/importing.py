@@ -8,7 +8,7 @@ from tempfile import TemporaryDirectory
 from locant.operations.files import placed_rows
 from locant.storage.database import is_site_file
 from locant.storage.site import Site
-from locant.survey.layout import check_not_states
+from locant.survey.room_names import with_room_names
 from locant.survey.runs import split_into_runs
 from locant.survey.scans import Scans
 from locant.tables.reading import read_table
@@ -19,8 +19,8 @@ from locant_common.readings import Mode
 
 def import_files(site_path: Path, paths: Sequence[Path], mode: Mode | None = None) -> list[str]:
     """Import all the files or none, creating the site if need be. Gives a report, in lines."""
-    if site_path.exists() and site_path.stat().st_size:
-        Site(site_path)  # Refuse a wrong SITE before the slow part.
+    exists = site_path.exists() and site_path.stat().st_size
+    rooms = Site(site_path).room_names() if exists else ()  # Refuses a wrong SITE early, too.
     runs: list[tuple[str, Mode, Scans]] = []
     report: list[str] = []
     for path in paths:
@@ -30,7 +30,7 @@ def import_files(site_path: Path, paths: Sequence[Path], mode: Mode | None = Non
         survey = placed_rows(table.scans, path)
         if not (survey.rss_dbm <= 0).any():
             raise LocantError(f"{path} is an empty survey: no row with a place heard anything.")
-        check_not_states(survey.labels.room)
+        with_room_names(survey, rooms)  # Refuse a bad name before a new site is made.
         report.append(f"{path.name}: {table.how}")
         if placeless := len(table.scans) - len(survey):
             report.append(f"{path.name}: left out {placeless:,} rows with no x and y and no room")

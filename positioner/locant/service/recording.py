@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Literal, NamedTuple
 
 from locant.storage.survey_store import SurveyStore
-from locant.survey.layout import check_room_name
+from locant.survey.room_names import room_name
 from locant.survey.scans import Scans
 from locant.survey.sighting import Sighting
 from locant_common.errors import LocantError
@@ -33,7 +33,7 @@ class Place:
 
     def __post_init__(self) -> None:
         if self.room:
-            check_room_name(self.room)
+            room_name(self.room)
         given = [each for each in (self.x_m, self.y_m) if each is not None]
         if len(given) == 1 or not (given or self.room) or not all(abs(v) < 1e9 for v in given):
             raise LocantError("Say where this is: give a room, or both x and y in metres.")

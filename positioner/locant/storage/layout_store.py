@@ -5,7 +5,9 @@ import math
 from dataclasses import astuple
 
 from locant.storage.database import Database
-from locant.survey.layout import Plan, Room, check_room_name
+from locant.storage.rooms import room_names
+from locant.survey.layout import Plan, Room
+from locant.survey.room_names import room_name
 from locant_common.errors import LocantError
 
 MAX_ROOM_CORNERS = 500
@@ -52,12 +54,12 @@ class LayoutStore:
 
     def put_room(self, room: Room) -> int:
         """Add a room, or replace the one with its id. Gives the id."""
-        check_room_name(room.name)
         finite = all(math.isfinite(x + y) for x, y in room.outline_m)
         if not (finite and 3 <= len(room.outline_m) <= MAX_ROOM_CORNERS):
             raise LocantError(f"Draw the room with 3 to {MAX_ROOM_CORNERS} corners, in metres.")
-        values = (room.id or None, room.name, room.building, room.floor, json.dumps(room.outline_m))
         with self._database.writing("survey") as db:
+            name = room_name(room.name, room_names(db, except_drawn=room.id))
+            values = (room.id or None, name, room.building, room.floor, json.dumps(room.outline_m))
             return db.execute("REPLACE INTO rooms VALUES (?, ?, ?, ?, ?)", values).lastrowid or 0
 
     def remove_room(self, room_id: int) -> None:

@@ -7,8 +7,10 @@ from locant.storage.database import Database
 from locant.storage.device_store import DeviceStore
 from locant.storage.layout_store import LayoutStore
 from locant.storage.map_store import MapStore
+from locant.storage.rooms import room_names
 from locant.storage.survey_store import SurveyStore
-from locant.survey.layout import with_drawn_rooms
+from locant.survey.drawn_rooms import with_drawn_rooms
+from locant.survey.room_names import room_name
 from locant.survey.scans import Scans
 from locant_common.readings import Mode
 
@@ -37,9 +39,12 @@ class Site:
 
     def room_names(self) -> frozenset[str]:
         """Rooms that are labelled or drawn."""
-        query = "SELECT room FROM scans WHERE room != '' UNION SELECT name FROM rooms"
         with self._database.reading() as db:
-            return frozenset(name for (name,) in db.execute(query))
+            return room_names(db)
+
+    def room_name(self, text: str) -> str:
+        """The site's spelling of a room, new or not. Refuses what cannot name one."""
+        return room_name(text, self.room_names())
 
     def survey(self, mode: Mode) -> Scans:
         """A mode's scans, labelled with the drawn rooms. May be empty."""

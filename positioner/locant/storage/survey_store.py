@@ -13,7 +13,8 @@ from typing import TypeVar
 import numpy as np
 
 from locant.storage.database import Database
-from locant.survey.layout import check_room_name
+from locant.storage.rooms import room_names
+from locant.survey.room_names import room_name, with_room_names
 from locant.survey.runs import Run
 from locant.survey.scans import Labels, Scans
 from locant_common.errors import LocantError
@@ -42,12 +43,16 @@ class SurveyStore:
         known = {_digest(mode, scans) for mode, scans in held}
         ids: list[int | None] = []
         with self._database.writing("survey") as db:
-            for name, mode, scans in runs:
-                digest = _digest(mode, scans)
+            rooms = set(room_names(db))
+            for name, mode, given in runs:
+                # The digest is of the scans as given, since the site's spellings may change.
+                digest = _digest(mode, given)
                 stored = db.execute("SELECT 1 FROM runs WHERE digest = ?", [digest]).fetchone()
                 if stored or digest in known:
                     ids.append(None)
                     continue
+                scans = with_room_names(given, rooms)
+                rooms.update(scans.labels.room[scans.labels.room != ""])
                 run = _insert_run(db, mode, name, None, digest)
                 _insert_scans(db, run, scans, [None] * len(scans))
                 ids.append(run)
@@ -72,6 +77,10 @@ class SurveyStore:
             if run is None:
                 run = _insert_run(db, mode, scans.labels.device[0], radio, None)
             _require(db, run)
+            # A run is added to several times a second, so the whole site is read only for news.
+            its_rooms = db.execute("SELECT DISTINCT room FROM scans WHERE run = ?", [run])
+            if not {"", *(room for (room,) in its_rooms)}.issuperset(scans.labels.room):
+                scans = with_room_names(scans, room_names(db))
             _insert_scans(db, run, scans, frequencies_mhz or [None] * len(scans))
         return run
 
@@ -111,10 +120,11 @@ class SurveyStore:
 
     def relabel(self, run: int, **place: float | str) -> None:
         """Move or rename a run: set x_m, y_m, floor, building or room on all of its scans."""
-        if place.get("room"):
-            check_room_name(str(place["room"]))
         with self._database.writing("survey") as db:
             _require(db, run)
+            if "room" in place:
+                text = str(place["room"])
+                place["room"] = text.strip() and room_name(text, room_names(db, except_run=run))
             for name in _PLACE:
                 if name in place:
                     db.execute(f"UPDATE scans SET {name} = ? WHERE run = ?", [place[name], run])

@@ -7,6 +7,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from locant.survey.layout import Room
 from locant_common.errors import LocantError
 from locant_common.readings import SILENT_DBM, STRONGEST_DBM, WEAKEST_DBM, source_key
 
@@ -78,6 +79,7 @@ class Scans:
     rss_dbm: Floats
     labels: Labels
     source_mhz: Mapping[str, int] = field(default_factory=dict)  # Channels, where known.
+    drawn_rooms: Sequence[Room] = ()  # Those of the site that the survey came from.
 
     @classmethod
     def from_dicts(cls, scans: Iterable[Scan], **labels: Any) -> Self:
@@ -121,6 +123,10 @@ class Scans:
         index = {source: column for column, source in enumerate(sources)}
         renumbered = [np.array([index[s] for s in p.sources], np.int32)[p.columns] for p in parts]
         labels = [part.labels.columns() for part in parts]
+        drawn_rooms = list(parts[0].drawn_rooms)
+        for part in parts[1:]:
+            if part.drawn_rooms != parts[0].drawn_rooms:
+                drawn_rooms += [room for room in part.drawn_rooms if room not in drawn_rooms]
         return cls(
             sources,
             _starts(np.concatenate([np.diff(part.starts) for part in parts])),
@@ -128,6 +134,7 @@ class Scans:
             np.concatenate([part.rss_dbm for part in parts]),
             Labels(**{name: np.concatenate([each[name] for each in labels]) for name in labels[0]}),
             {source: mhz for part in parts for source, mhz in part.source_mhz.items()},
+            tuple(drawn_rooms),
         )
 
     def __len__(self) -> int:

@@ -1,12 +1,12 @@
 """Read the columns that say where, when and by what a scan was taken."""
 
 import re
-import unicodedata
 from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
 
+from locant.survey.room_names import place_key
 from locant.survey.scans import Floats, Texts
 from locant.tables.grid import Codes, Grid
 from locant.tables.header import ALIASES, name_and_unit
@@ -22,11 +22,6 @@ _PER_METRE = {"cm": 100, "mm": 1000, "ft": 1 / 0.3048, "feet": 1 / 0.3048} | dic
 )
 _PER_SECOND = {"ms": 1e3, "us": 1e6, "μs": 1e6, "ns": 1e9, "min": 1 / 60, "h": 1 / 3600}
 _FARTHEST_M = 1e8  # Projected coordinates reach 2e7.
-
-
-def place_key(name: str) -> str:
-    """What the spellings of one place have in common: `Office`, `OFFICE` and `office.`"""
-    return " ".join(unicodedata.normalize("NFKC", name).casefold().rstrip(".").split())
 
 
 def find_columns(grid: Grid, roles: Iterable[str], taken: Iterable[int] = ()) -> dict[str, int]:

@@ -15,7 +15,7 @@ from locant.tables.find3 import Find3Scan
 from locant.tables.spelling import tidy
 from locant.web.calls import Call, refusal, route
 from locant.web.find3.answers import Answers
-from locant.web.find3.learning import LEARNING_S, Learning, site_room
+from locant.web.find3.learning import LEARNING_S, Learning
 from locant.web.find3.posts import read_post
 from locant.web.recorder import Recorder
 from locant_common.errors import LocantError
@@ -124,7 +124,7 @@ class Find3Api:
                 "Enrol its MAC on the Set up page, or with `locant devices add`."
             )
         room = tidy(settings.location).lower()
-        place = Place(site_room(site, room)) if room else None
+        place = Place(site.room_name(room)) if room else None
         self._recorder.stop(device)
         if place:
             self._recorder.start(device, place, LEARNING_S, walk=False)

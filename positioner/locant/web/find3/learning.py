@@ -4,7 +4,6 @@ import threading
 from dataclasses import dataclass
 
 from locant.storage.site import Site
-from locant.survey.layout import check_room_name
 from locant.survey.scans import Scans
 from locant.survey.sighting import Sighting
 from locant_common.errors import LocantError
@@ -36,7 +35,7 @@ class Learning:
                 k: each for k, each in self._sittings.items() if now_s - each.heard_s < PAUSE_S
             }
             key = (sighting.device, room)
-            sitting = sittings.get(key) or _Sitting(now_s, now_s, site_room(self._site, room))
+            sitting = sittings.get(key) or _Sitting(now_s, now_s, self._site.room_name(room))
             sitting.heard_s = now_s
             self._sittings = {**sittings, key: sitting}
             if now_s - sitting.started_s > LEARNING_S:
@@ -59,9 +58,3 @@ class Learning:
         if any(its_device == device for its_device, _ in self._sittings):
             with self._lock:
                 self._sittings = {k: each for k, each in self._sittings.items() if k[0] != device}
-
-
-def site_room(site: Site, room: str) -> str:
-    """FIND3's clients send lower case, and their "kitchen" is the site's "Kitchen"."""
-    known = (name for name in sorted(site.room_names()) if name.lower() == room)
-    return check_room_name(next(known, room))
