@@ -1,7 +1,7 @@
 import pytest
 
 from locant import LocantError
-from locant.service.recording import Place, Recording
+from locant.operations.recording import Place, Recording
 from locant.storage.site import Site
 from locant.survey.sighting import Sighting
 

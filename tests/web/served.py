@@ -14,9 +14,14 @@ from tests.support import wait_for
 
 
 class Served:
-    def __init__(self, service, url, http, broker):
+    def __init__(self, service, url, http, broker, loop, supervisor):
         self.service, self.site, self.url, self.http = service, service.site, url, http
-        self.broker = broker
+        self.broker, self.loop, self._supervisor = broker, loop, supervisor
+
+    def stop_service(self):
+        """End the main loop. The web server stays, as it does for a moment in a real stop."""
+        self._supervisor.stopping = True
+        self.loop.join()
 
     def call(self, method, path, body=None, **options):
         """The answer to a call that must succeed."""
@@ -52,7 +57,7 @@ class Served:
 
 
 @contextmanager
-def served(site, broker, password=None, address="127.0.0.1:0", method="extended"):
+def served(site, broker, password=None, address="127.0.0.1:0", method="extended", wait=True):
     service = Service(site, Broker("127.0.0.1", broker.port), Settings(), method)
     supervisor = SimpleNamespace(stopping=False, ready=lambda: None, feed_watchdog=lambda: None)
     loop = threading.Thread(target=service.run, args=(supervisor,))
@@ -62,11 +67,12 @@ def served(site, broker, password=None, address="127.0.0.1:0", method="extended"
         http = stack.enter_context(
             httpx.Client(base_url=url, auth=login, timeout=120, trust_env=False)
         )
+        web = Served(service, url, http, broker, loop, supervisor)
         loop.start()
-        stack.callback(loop.join)
-        stack.callback(setattr, supervisor, "stopping", True)
-        wait_for(lambda: service.link.ready, 120)
-        yield Served(service, url, http, broker)
+        stack.callback(web.stop_service)
+        if wait:
+            wait_for(lambda: service.broker_connected, 120)
+        yield web
 
 
 class Cart:

@@ -73,7 +73,7 @@ def test_a_run_left_on_ends_by_itself_and_can_be_removed_alone(home):
         room_becomes(home, "office")
         home.call("POST", "/api/recordings", {"device": "phone", "room": "kitchen", "seconds": 2})
         ended = wait_for(lambda: (run := home.recording("phone"))["state"] == "done" and run)
-        wait_for(lambda: not home.service.positioner.on_sighting)
+        wait_for(lambda: home.service.recorder.idle)
     assert [run["scans"] for run in home.runs()] == [40, 40, ended["scans"]]
     home.call("DELETE", f"/api/runs/{ended['run']}")
     assert home.runs() == before

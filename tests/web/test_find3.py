@@ -7,8 +7,8 @@ import time
 import pytest
 from websockets.sync.client import connect
 
+from locant.operations.recorder import LEARNING_S, PAUSE_S, Recorder
 from locant.survey.sighting import Sighting
-from locant.web.find3.learning import LEARNING_S, PAUSE_S, Learning
 from locant_common.errors import LocantError
 from tests.service.home import COLLECTORS, PHONE, ROOMS, survey_of
 from tests.service.live import home_site
@@ -66,7 +66,7 @@ def test_the_app_learns_tracks_and_is_told_where_it_is(learned):
     learned.refused("GET", "/api/v1/location/home/nobody", None, 200)
     assert abs(int(learned.http.get("/now").text) / 1000 - time.time()) < 60
     assert len(learned.runs()) == 2
-    wait_for(lambda: not learned.service.positioner.on_position)
+    wait_for(lambda: not learned.service._positioner.on_position)
 
 
 def test_an_empty_scan_makes_no_row_and_no_fix(web):
@@ -112,17 +112,17 @@ def test_the_older_body_and_justsave(web):
 
 def test_learning_is_grouped_into_runs_and_ends_by_itself(site):
     site.surveys.import_runs([("table", "mobile", survey_of({"Kitchen": ROOMS["kitchen"]}))])
-    learning = Learning(site)
+    recorder = Recorder(site)
 
     def learn(at_s):
-        learning.learn(Sighting("pixel", "mobile", {APS[0]: -50}, at_s), "kitchen")
+        recorder.learn(Sighting("pixel", "mobile", {APS[0]: -50}, at_s), "kitchen")
 
     for at_s in range(0, int(LEARNING_S), 200):
         learn(at_s)
     for at_s in (LEARNING_S + 10, LEARNING_S + 200, LEARNING_S + 400):
         with pytest.raises(LocantError, match="ended by itself"):
             learn(at_s)
-    learning.end("pixel")
+    recorder.end_learning("pixel")
     learn(3000)
     learn(3001 + PAUSE_S)
     site.surveys.remove([4])

@@ -65,12 +65,12 @@ def test_a_busy_port_is_refused(idle):
             pass
 
 
-def test_it_stops_with_clients_connected_and_frees_its_port(idle):
+def test_it_stops_with_clients_connected_and_frees_its_port(web):
     with httpx.Client(trust_env=False) as http:
-        with serving(idle, "localhost:0", None) as url, ws(url):
+        with serving(web.service, "localhost:0", None) as url, ws(url):
             assert http.get(url).status_code == 200
-        with serving(idle, httpx.URL(url).netloc.decode(), None):
-            assert idle.positioner.on_position == []
+        with serving(web.service, httpx.URL(url).netloc.decode(), None):
+            assert web.service._positioner.on_position == []
 
 
 def test_without_a_password_only_loopback_names_are_answered(web):

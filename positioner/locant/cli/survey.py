@@ -10,7 +10,7 @@ from locant.cli.options import new_site_argument, online_options, site_argument
 from locant_common.errors import LocantError
 
 if TYPE_CHECKING:
-    from locant.service.recording import Recording
+    from locant.operations.recorder import Recorder
     from locant_common.broker import Broker
 
 
@@ -56,66 +56,46 @@ def record(
 ) -> None:
     """Record what is heard at one place, or along a walk. It ends by itself, or on Ctrl-C."""
     import threading
-    import time
 
-    from locant.service.intake import Intake
-    from locant.service.recording import Place, Recording
+    from locant.operations.recorder import Recorder
+    from locant.operations.recording import Place
+    from locant.service.broker_feed import BrokerFeed
     from locant.storage.site import Site
-    from locant_common.link import Link
-    from locant_common.messages import timestamp
     from locant_common.supervisor import Supervisor
-    from locant_common.topics import Topics
 
     place, supervisor = Place(room, x_m, y_m, floor, building), Supervisor()
-    intake = Intake(Topics(site_name))
-    link = Link(broker, subscriptions=intake.subscriptions)
-    link.connect()
-    site = Site(site_path, create=True)
-    intake.enrol(enrolled := site.devices.enrolled())
-    recording = Recording(
-        site.surveys,
-        device,
-        "fixed" if device in enrolled else "mobile",
-        place,
-        time.monotonic(),
-        seconds=seconds,
-        walk=timestamp(time.time()) if waypoints_m else "",
-    )
-    if waypoints_m:
-        threading.Thread(target=_lead_walk, args=(recording, waypoints_m), daemon=True).start()
-    progress = shown = recording.save(time.monotonic())
-    while progress.state == "recording":
-        messages, now_s = link.poll(0.1), time.monotonic()
-        heard = [sighting for message in messages for sighting in intake.receive(message, now_s)]
-        for sighting in heard + intake.close_due(now_s):
-            recording.hear(sighting)
-        if supervisor.stopping:
-            recording.stop(now_s)
-        progress = recording.save(now_s)
-        if progress.scans != shown.scans:
-            counts = f"{progress.scans} scans saved, {progress.sources} sources heard"
-            click.echo(f"{counts}, {progress.remaining_s:.0f} s left", err=True)
-        if progress.state == "recording" and progress.problem and not shown.problem:
-            click.echo(progress.problem, err=True)
-        shown = progress
-    link.close()
-    if progress.problem:
-        raise LocantError(progress.problem)
-    click.echo(f"Run {progress.run}: {progress.scans} scans of {progress.sources} sources.")
+    feed = BrokerFeed(broker, site_name)
+    with feed.connected():
+        recorder = Recorder(Site(site_path, create=True))
+        shown = recorder.start(device, place, seconds, walk=bool(waypoints_m))
+        if waypoints_m:
+            walk = (recorder, device, waypoints_m)
+            threading.Thread(target=_prompt_for_waypoints, args=walk, daemon=True).start()
+        for progress in feed.record(recorder, device, supervisor):
+            if progress.scans != shown.scans:
+                counts = f"{progress.scans} scans saved, {progress.sources} sources heard"
+                click.echo(f"{counts}, {progress.remaining_s:.0f} s left", err=True)
+            if progress.state == "recording" and progress.problem and not shown.problem:
+                click.echo(progress.problem, err=True)
+            shown = progress
+    if shown.problem:
+        raise LocantError(shown.problem)
+    click.echo(f"Run {shown.run}: {shown.scans} scans of {shown.sources} sources.")
 
 
-def _lead_walk(recording: "Recording", waypoints_m: tuple[tuple[float, float], ...]) -> None:
+def _prompt_for_waypoints(
+    recorder: "Recorder", device: str, waypoints_m: tuple[tuple[float, float], ...]
+) -> None:
     import sys
-    import time
     from contextlib import suppress
 
-    with suppress(LocantError):  # The walk has timed out, which the main loop reports.
+    with suppress(LocantError):  # The walk has timed out, which the main thread reports.
         for x_m, y_m in waypoints_m:
             click.echo(f"Walk to ({x_m:g}, {y_m:g}) at a steady pace, then press Enter.", err=True)
             if not sys.stdin.readline():
                 break
-            recording.waypoint(x_m, y_m, time.monotonic())
-    recording.stop(time.monotonic())
+            recorder.waypoint(device, x_m, y_m)
+    recorder.stop(device)
 
 
 @survey.command("list")

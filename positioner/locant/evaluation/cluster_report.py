@@ -47,9 +47,8 @@ def report_clusters(
             for name, each in clusterings.items()
         ),
     )
-    print(
-        f"\n{heading(experiment)}\nMean errors in metres; p60 and p90 are of mwknn, as in the paper."
-    )
+    print(f"\n{heading(experiment)}")
+    print("Mean errors in metres; p60 and p90 are of mwknn, as in the paper.")
     print_table(
         ["Search", "Clustering", "Compared", *WEIGHTINGS, "p60", "p90"],
         map(_search_row, sorted(searches, key=lambda search: search.search, reverse=True)),

@@ -60,7 +60,7 @@ def about(experiment: Experiment) -> dict[str, object]:
 
 
 def heading(experiment: Experiment, unit: str = "scans") -> str:
-    if experiment.held_out_by:
-        folds = len(experiment.splits)
-        return f"{experiment.scans:,} {unit}, cross-validated by {experiment.held_out_by} in {folds} folds."
-    return f"{experiment.scans:,} test {unit} against a survey of {len(experiment.surveyed.x_m):,} scans."
+    scans, by = experiment.scans, experiment.held_out_by
+    if by:
+        return f"{scans:,} {unit}, cross-validated by {by} in {len(experiment.splits)} folds."
+    return f"{scans:,} test {unit} against a survey of {len(experiment.surveyed.x_m):,} scans."

@@ -1,5 +1,6 @@
 """Position history, which is off unless asked for, and then expires."""
 
+import threading
 from collections import deque
 
 from locant.storage.device_store import DeviceStore
@@ -18,6 +19,7 @@ class History:
         self._keep_s = keep_days * 86_400
         self._waiting: deque[tuple[str, float, str]] = deque(maxlen=MAX_WAITING)
         self._kept: dict[str, tuple[float, str, str | None]] = {}
+        self._writing = threading.Lock()  # A removal must wait for rows that are on their way.
 
     def add(self, position: Position, unix_s: float) -> None:
         kept_s, *was = self._kept.get(position.device, (0.0, None, None))
@@ -28,5 +30,6 @@ class History:
             )
 
     def write(self, unix_s: float) -> None:
-        rows = [self._waiting.popleft() for _ in range(len(self._waiting))]
-        self._store.add_history(rows, unix_s)
+        with self._writing:
+            rows = [self._waiting.popleft() for _ in range(len(self._waiting))]
+            self._store.add_history(rows, unix_s)

@@ -10,6 +10,7 @@ from starlette.routing import Mount
 from starlette.staticfiles import StaticFiles
 from starlette.types import ASGIApp
 
+from locant.service.calls import ServiceUnavailableError
 from locant.service.service import Service
 from locant.web.calls import refusal, route
 from locant.web.find3.api import Find3Api
@@ -18,7 +19,6 @@ from locant.web.live_api import live_routes
 from locant.web.login import Login
 from locant.web.metrics import metrics_route
 from locant.web.quality_api import QualityApi
-from locant.web.recorder import Recorder
 from locant.web.site_api import SiteApi
 from locant.web.survey_api import SurveyApi
 from locant.web.tables_api import TablesApi
@@ -27,16 +27,16 @@ from locant_common.errors import LocantError
 STATIC = Path(__file__).with_name("static")
 
 
-def build_app(service: Service, recorder: Recorder, password: str | None) -> ASGIApp:
+def build_app(service: Service, password: str | None) -> ASGIApp:
     login = Login(password) if password else None
     site_api = SiteApi(service, login.find3_path if login else "")
-    find3_routes = Find3Api(service, recorder).routes()
+    find3_routes = Find3Api(service).routes()
     routes = [
         route("GET", "/", lambda _: FileResponse(STATIC / "index.html")),
         Mount("/static", StaticFiles(directory=STATIC)),
-        *live_routes(service, recorder, site_api.revision),
+        *live_routes(service, site_api.revision),
         *site_api.routes(),
-        *SurveyApi(service.site, recorder).routes(),
+        *SurveyApi(service.recorder).routes(),
         *TablesApi(service.site).routes(),
         *QualityApi(service).routes(),
         metrics_route(service),
@@ -51,4 +51,4 @@ def build_app(service: Service, recorder: Recorder, password: str | None) -> ASG
 async def _refuse(_: Request, error: Exception) -> Response:
     if isinstance(error, HTTPException):
         return refusal(error.status_code, error.detail, error.headers)
-    return refusal(400, str(error))
+    return refusal(503 if isinstance(error, ServiceUnavailableError) else 400, str(error))

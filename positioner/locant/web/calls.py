@@ -47,7 +47,7 @@ class Call:
 def route(
     method: str, path: str, handler: Callable[[Call], object], max_bytes: int = MAX_MESSAGE_BYTES
 ) -> Route:
-    """The handler runs on a worker thread, so it may wait for the disk or the service's lock."""
+    """The handler runs on a worker thread, so it may wait for the disk or the main loop."""
 
     def answer(call: Call) -> Response:
         result = handler(call)

@@ -12,7 +12,7 @@ from starlette.routing import Route
 
 from locant.service.collectors import CollectorState
 from locant.service.drops import Reason
-from locant.service.service import Service, now
+from locant.service.service import Service
 from locant.web.calls import route
 from locant_common.messages import State
 
@@ -31,11 +31,10 @@ class _Metrics(Collector):
 
     def collect(self) -> Iterator[Metric]:
         service, counter, gauge = self._service, CounterMetricFamily, GaugeMetricFamily
-        with service.lock:
-            health = service.positioner.health(now())
+        health, connected = service.health(), service.broker_connected
         yield counter("locant_windows", "Windows accepted.", health.windows)
         yield counter("locant_positions", "Positions made.", health.positions)
-        yield gauge("locant_broker_connected", "1 while the broker answers.", service.link.ready)
+        yield gauge("locant_broker_connected", "1 while the broker answers.", connected)
         yield gauge("locant_problem", "1 with no survey or no site file.", bool(health.problem))
         dropped = dict.fromkeys(get_args(Reason), 0) | health.dropped
         yield _split(counter, "locant_dropped", "Input thrown away.", "reason", dropped)

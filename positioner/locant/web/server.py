@@ -12,7 +12,6 @@ import uvicorn
 from locant.service.service import Service
 from locant.web.app import build_app
 from locant.web.guard import is_loopback
-from locant.web.recorder import Recorder
 from locant_common.errors import LocantError
 
 MAX_CONNECTIONS = 512
@@ -22,11 +21,11 @@ STOP_S = 2.0  # For requests under way. Each write is a transaction, so a cut on
 @contextmanager
 def serving(service: Service, address: str, password: str | None) -> Iterator[str]:
     """Serve at HOST:PORT until the block ends. Gives the page's URL."""
-    with _bind(address, password) as listener, Recorder(service) as recorder:
+    with _bind(address, password) as listener:
         # Below this level uvicorn logs paths, which may hold FIND3's secret, and every bad request.
         logging.getLogger("uvicorn.error").setLevel(logging.ERROR)
         config = uvicorn.Config(
-            build_app(service, recorder, password or None),
+            build_app(service, password or None),
             log_config=None,
             access_log=False,
             lifespan="off",

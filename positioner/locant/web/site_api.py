@@ -11,6 +11,7 @@ from starlette.responses import Response
 from starlette.routing import Route
 
 from locant.service.service import Service
+from locant.storage.site import Revision
 from locant.survey.layout import Plan, Room
 from locant.web.calls import Call, Id, Label, Metres, Strict, route
 from locant.web.pictures import MAX_PICTURE_BYTES, check_picture
@@ -67,12 +68,12 @@ class SiteApi:
             route("DELETE", "/api/devices/{name:path}", self._remove_device),
         ]
 
-    def revision(self) -> str:
+    def revision(self, stored: Revision) -> str:
         """It changes whenever the overview does."""
-        return "-".join([*map(str, self._site.revision()), self._plans_revision])
+        return "-".join([*map(str, stored), self._plans_revision])
 
     def _overview(self, _: Call) -> object:
-        site, revision = self._site, self.revision()
+        site, revision = self._site, self.revision(self._site.revision())
         spots: dict[Level, list[tuple[float, float, int]]] = {}
         scans_by_room = Counter[str]()
         for run, building, floor, room, x_m, y_m, scans in site.surveys.places():
@@ -84,7 +85,7 @@ class SiteApi:
         rooms = site.layout.rooms()
         levels = {*plans, *spots, *(Level(room.building, room.floor) for room in rooms)}
         return {
-            "name": self._service.positioner.topics.site,
+            "name": self._service.name,
             "method": self._service.method,
             "revision": revision,
             "plans_revision": self._plans_revision,

@@ -5,10 +5,9 @@ from typing import Annotated
 from msgspec import Meta, Struct, structs
 from starlette.routing import Route
 
-from locant.service.recording import Place
-from locant.storage.site import Site
+from locant.operations.recorder import Recorder
+from locant.operations.recording import Place
 from locant.web.calls import Call, Id, Label, Metres, Strict, route
-from locant.web.recorder import Recorder
 from locant_common.errors import LocantError
 
 
@@ -42,8 +41,8 @@ class Relabel(Strict):
 
 
 class SurveyApi:
-    def __init__(self, site: Site, recorder: Recorder) -> None:
-        self._surveys = site.surveys
+    def __init__(self, recorder: Recorder) -> None:
+        self._surveys = recorder.site.surveys
         self._recorder = recorder
 
     def routes(self) -> list[Route]:
@@ -57,18 +56,15 @@ class SurveyApi:
 
     def _start(self, call: Call) -> object:
         start = call.json(Start)
-        place = Place(start.room.strip(), start.x_m, start.y_m, start.floor, start.building)
-        self._recorder.start(start.device, place, start.seconds, walk=start.walk)
-        return self._recorder.report().get(start.device)
+        place = Place(start.room, start.x_m, start.y_m, start.floor, start.building)
+        return self._recorder.start(start.device, place, start.seconds, walk=start.walk)
 
     def _waypoint(self, call: Call) -> object:
         waypoint = call.json(Waypoint)
-        self._recorder.waypoint(waypoint.device, waypoint.x_m, waypoint.y_m)
-        return self._recorder.report().get(waypoint.device)
+        return self._recorder.waypoint(waypoint.device, waypoint.x_m, waypoint.y_m)
 
     def _stop(self, call: Call) -> object:
-        self._recorder.stop(call.parameters["device"])
-        return self._recorder.report().get(call.parameters["device"])
+        return self._recorder.stop(call.parameters["device"])
 
     def _relabel(self, call: Call) -> None:
         run, change = call.query(RunId).id, call.json(Relabel)
@@ -79,11 +75,8 @@ class SurveyApi:
             if len(spots) > 1:
                 raise LocantError(f"Run {run} covers several spots, so it cannot be moved to one.")
         change.room = change.room and change.room.strip()
-        self._recorder.stop_run(run)  # Or its later scans would keep the old label.
         given = {name: each for name, each in structs.asdict(change).items() if each is not None}
-        self._surveys.relabel(run, **given)
+        self._recorder.relabel_run(run, **given)
 
     def _remove(self, call: Call) -> None:
-        run = call.query(RunId).id
-        self._recorder.stop_run(run)
-        self._surveys.remove([run])
+        self._recorder.remove_run(call.query(RunId).id)

@@ -2,14 +2,14 @@
 
 import asyncio
 import time
-from collections import deque
-from collections.abc import Callable
+from collections import OrderedDict, deque
 from contextlib import suppress
 from datetime import datetime
 from typing import Any
 
 from starlette.websockets import WebSocket, WebSocketDisconnect
 
+from locant.service.calls import ServiceUnavailableError
 from locant.service.service import Service
 from locant.tables.find3 import Find3Scan
 from locant.web.calls import Call
@@ -26,30 +26,25 @@ PUSH_EVERY_S = 0.1
 class Answers:
     def __init__(self, service: Service) -> None:
         self._service = service
-        self._posts: dict[str, Find3Scan] = {}
+        self._posts = OrderedDict[str, Find3Scan]()  # Shared by threads; each step is atomic.
         self._sockets = 0
 
     def remember(self, post: Find3Scan) -> None:
-        """Keep a device's latest post to send back. Call this while holding the service's lock."""
-        self._posts.pop(post.device, None)
+        """Keep a device's latest post, to send it back with the device's position."""
         self._posts[post.device] = post
+        with suppress(KeyError):  # Another thread has just dropped it as the oldest.
+            self._posts.move_to_end(post.device)
         if len(self._posts) > MAX_POSTS_KEPT:
-            del self._posts[next(iter(self._posts))]
+            self._posts.popitem(last=False)
 
     def device_called(self, given: str) -> str:
         """The name under which the positioner knows a device that FIND3 calls so."""
-        name, positioner = device_name(given), self._service.positioner
-        with self._service.lock:
-            owner = positioner.intake.device_of_mac.get(name, name)
-            if owner in positioner.devices:
-                return owner
-            names = list(positioner.devices)
-        return next((each for each in names if device_name(each) == name), owner)
+        position = self._service.find_device(name := device_name(given), device_name)
+        return position.device if position else name
 
     def location(self, call: Call) -> object:
         position = self._heard(call)
-        with self._service.lock:
-            push = _push(position, self._posts.get(position.device), call.parameters["family"])
+        push = _push(position, self._posts.get(position.device), call.parameters["family"])
         guesses = push["guesses"]
         analysis = {
             "guesses": guesses,
@@ -84,31 +79,26 @@ class Answers:
 
         try:
             wanted = await asyncio.to_thread(self.device_called, given)
-            await asyncio.to_thread(self._listen, keep, on=True)
+            await asyncio.to_thread(self._service.subscribe, keep)
             await socket.accept()
             while await _is_open_after(socket, PUSH_EVERY_S):
                 while waiting:
                     await socket.send_text(encode(_push(*waiting.popleft(), family)).decode())
         except WebSocketDisconnect:
             pass
+        except ServiceUnavailableError:
+            await socket.close()
         finally:
             self._sockets -= 1
-            await asyncio.to_thread(self._listen, keep, on=False)
-
-    def _listen(self, listener: Callable[[Position], None], *, on: bool) -> None:
-        with self._service.lock, suppress(ValueError):
-            listeners = self._service.positioner.on_position
-            (listeners.append if on else listeners.remove)(listener)
+            await asyncio.to_thread(self._service.unsubscribe, keep)
 
     def _heard(self, call: Call) -> Position:
-        name = self.device_called(call.parameters["device"])
-        with self._service.lock:
-            device = self._service.positioner.devices.get(name)
-        if device is None:
+        name = device_name(call.parameters["device"])
+        position = self._service.find_device(name, device_name)
+        if position is None:
             raise LocantError(f"Nothing has been heard of {name!r}.")
-        position = device.position
         if position.state in ("away", "unavailable"):
-            raise LocantError(f"{name!r} is {position.state}.")
+            raise LocantError(f"{position.device!r} is {position.state}.")
         return position
 
 

@@ -8,16 +8,14 @@ from msgspec import Struct
 from starlette.responses import PlainTextResponse, RedirectResponse
 from starlette.routing import BaseRoute, WebSocketRoute
 
-from locant.service.recording import Place
-from locant.service.service import Service, now
-from locant.survey.sighting import Sighting
+from locant.operations.recorder import LEARNING_S
+from locant.operations.recording import Place
+from locant.service.service import Service
 from locant.tables.find3 import Find3Scan
 from locant.tables.spelling import tidy
 from locant.web.calls import Call, refusal, route
 from locant.web.find3.answers import Answers
-from locant.web.find3.learning import LEARNING_S, Learning
 from locant.web.find3.posts import read_post
-from locant.web.recorder import Recorder
 from locant_common.errors import LocantError
 from locant_common.messages import Text, Window, timestamp
 from locant_common.readings import SILENT_DBM
@@ -33,11 +31,10 @@ class PassiveSettings(Struct):
 
 
 class Find3Api:
-    def __init__(self, service: Service, recorder: Recorder) -> None:
+    def __init__(self, service: Service) -> None:
         self._service = service
-        self._recorder = recorder
+        self._recorder = service.recorder
         self._answers = Answers(service)
-        self._learning = Learning(service.site)
 
     def routes(self) -> list[BaseRoute]:
         device = "{family}/{device:path}"
@@ -75,43 +72,33 @@ class Find3Api:
                 "On Android, turn on Wi-Fi and location, and let the app use them."
             )
         window = Window(rss_dbm=dict(post.rss_dbm), time=timestamp(post.time_s or time.time()))
-        with self._service.lock:
-            sightings = self._hear(post.device, window)
+        sightings = self._service.submit_window(post.device, window, locate=False)
         if not sightings:
             raise LocantError(f"{post.device!r} is a collector's name, or the site has too many.")
         if post.room:
-            self._learning.learn(sightings[0], post.room)
+            self._recorder.learn(sightings[0], post.room)
         else:
-            self._learning.end(post.device)
+            self._recorder.end_learning(post.device)
         if locate:
-            with self._service.lock:
-                self._answers.remember(post)
-                self._service.positioner.locate(sightings, now())
+            self._answers.remember(post)
+            self._service.locate(sightings)
         return _STORED
 
     def _passive(self, call: Call) -> object:
         """The post is a scanner's. The intake drops every MAC in it that is not enrolled."""
-        post, positioner = read_post(call.body), self._service.positioner
-        with self._service.lock:
-            moment, scanner = now(), positioner.intake.collectors.get(post.device)
-            # It posts as soon as it has listened, and dates the post by when it began.
-            began_s = post.time_s or moment.unix_s
-            spans_s = (
-                moment.monotonic_s - scanner.heard_s if scanner else 0,
-                moment.unix_s - began_s,
-            )
-            listened_s = next((s for s in spans_s if LISTENING_S[0] <= s <= LISTENING_S[1]), None)
-            window = Window(
-                mode="fixed",
-                rss_dbm=dict(post.rss_dbm),
-                time=timestamp(post.time_s + (listened_s or 0)) if post.time_s else None,
-                duration_s=listened_s,
-            )
-            positioner.locate(self._hear(post.device, window), moment)
+        post = read_post(call.body)
+        # It posts as soon as it has listened, and dates the post by when it began.
+        since_began_s = time.time() - post.time_s if post.time_s else 0
+        spans_s = (self._service.window_age_s(post.device) or 0, since_began_s)
+        listened_s = next((s for s in spans_s if LISTENING_S[0] <= s <= LISTENING_S[1]), None)
+        window = Window(
+            mode="fixed",
+            rss_dbm=dict(post.rss_dbm),
+            time=timestamp(post.time_s + (listened_s or 0)) if post.time_s else None,
+            duration_s=listened_s,
+        )
+        self._service.submit_window(post.device, window)
         return _STORED
-
-    def _hear(self, name: str, window: Window) -> list[Sighting]:
-        return self._service.positioner.intake.hear(name, window, now().monotonic_s)
 
     def _passive_learning(self, call: Call) -> object:
         settings, site = call.json(PassiveSettings), self._service.site
@@ -125,16 +112,15 @@ class Find3Api:
             )
         room = tidy(settings.location).lower()
         place = Place(site.room_name(room)) if room else None
-        self._recorder.stop(device)
+        ended = self._recorder.stop(device)
         if place:
-            self._recorder.start(device, place, LEARNING_S, walk=False)
+            self._recorder.start(device, place, LEARNING_S)
             message = f"Learning {place.room!r} from {device!r}, for {LEARNING_S / 60:.0f} minutes."
-            return {"success": True, "message": message}
-        run = self._recorder.report().get(device, {})
-        return {
-            "success": True,
-            "message": run.get("problem") or f"Stopped, with {run.get('scans', 0)} scans stored.",
-        }
+        elif ended and ended.problem:
+            message = ended.problem
+        else:
+            message = f"Stopped, with {ended.scans if ended else 0} scans stored."
+        return {"success": True, "message": message}
 
 
 def _refusing_with_200(handler: Callable[[Call], object]) -> Callable[[Call], object]:

@@ -8,7 +8,8 @@ from locant_common.errors import LocantError
 from locant_common.readings import parse_mac
 from locant_common.topics import check_level
 
-# "galaxy s9+" is a fair name, and the app shows no refusals. These twins are safe in a topic.
+# "galaxy s9+" is a fair name, and the app shows no refusals. These full-width forms are
+# safe in a topic.
 _TOPIC_SAFE = str.maketrans("/+#%", "／＋＃％")
 
 

@@ -1,0 +1,46 @@
+"""Sightings straight from the broker, to record a survey run without a positioner."""
+
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from locant.operations.recorder import Recorder
+from locant.operations.recording import Progress
+from locant.service.intake import Intake
+from locant_common.broker import Broker
+from locant_common.link import Link
+from locant_common.supervisor import Supervisor
+from locant_common.topics import Topics
+
+POLL_S = 0.1  # Short enough that Ctrl-C seems to act at once.
+
+
+class BrokerFeed:
+    def __init__(self, broker: Broker, site_name: str) -> None:
+        self._intake = Intake(Topics(site_name))
+        self._link = Link(broker, subscriptions=self._intake.subscriptions)
+
+    @contextmanager
+    def connected(self) -> Iterator[None]:
+        """Raises LocantError if the broker cannot be used."""
+        self._link.connect()
+        try:
+            yield
+        finally:
+            self._link.close()
+
+    def record(self, recorder: Recorder, device: str, supervisor: Supervisor) -> Iterator[Progress]:
+        """Feed a run that has been started, and yield its progress until it has ended."""
+        intake = self._intake
+        intake.enrol(recorder.site.devices.enrolled())
+        while True:
+            messages, now_s = self._link.poll(POLL_S), time.monotonic()
+            heard = [each for message in messages for each in intake.receive(message, now_s)]
+            for sighting in heard + intake.close_due(now_s):
+                recorder.hear(sighting)
+            if supervisor.stopping:
+                recorder.stop(device)
+            recorder.save()
+            yield (progress := recorder.progress()[device])
+            if progress.state != "recording":
+                return

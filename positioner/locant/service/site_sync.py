@@ -1,0 +1,132 @@
+"""The background jobs that keep the positioner and the site file in step.
+
+They wait for the disk and for map fitting on threads of their own, and hand each result to the
+main loop as a call.
+"""
+
+import logging
+import threading
+import time
+from collections.abc import Callable, Mapping, Sequence
+
+from locant.operations.recorder import SAVE_EVERY_S, Recorder
+from locant.service.calls import CallQueue
+from locant.service.history import WRITE_EVERY_S, History
+from locant.service.positioner import Now, Positioner
+from locant.service.site_map import build_maps
+from locant.service.subprocesses import run_in_subprocess
+from locant.storage.site import Site
+from locant_common.errors import LocantError
+
+log = logging.getLogger(__name__)
+
+POLL_SITE_EVERY_S = 0.25  # An edit seems to take effect at once, for one small query.
+CHECK_MAPS_EVERY_S = 0.05  # It only compares two numbers in memory, so it can add little delay.
+RETRY_S = 5.0  # After the site file could not be read. Long enough to spare a failing disk.
+NO_SURVEY = "The site has no survey yet, so every position is unknown. Record or import one."
+
+Job = Callable[[], None]
+
+
+class SiteSync:
+    def __init__(
+        self, site: Site, method: str, positioner: Positioner, calls: CallQueue, history_days: float
+    ) -> None:
+        self.recorder = Recorder(site)
+        self.map_revision: int | None = None  # The survey revision that positions come from.
+        self.start_failure: LocantError | None = None  # Why there will be no first map.
+        self.published = True  # The main loop sets this each time that everything has been sent.
+        self._site = site
+        self._method = method
+        self._positioner = positioner
+        self._calls = calls
+        self._history = History(site.devices, history_days)
+        self._stopped = threading.Event()
+        self._survey_revision: int | None = None
+        self._devices_revision: int | None = None
+        self._unconfirmed_removals: Sequence[str] = ()
+        self._has_maps = True
+        self._failures: dict[Job, str] = {}
+        positioner.on_sighting.append(self.recorder.hear)
+        if history_days:
+            positioner.on_position.append(lambda each: self._history.add(each, time.time()))
+
+    def start(self) -> None:
+        """Call this on the main loop. The enrolled devices are known when it returns."""
+        self._poll_site()
+        for job, every_s in (
+            (self._poll_site, POLL_SITE_EVERY_S),
+            (self._load_maps, CHECK_MAPS_EVERY_S),
+            (self.recorder.save, SAVE_EVERY_S),
+            (self.write_history, WRITE_EVERY_S),
+        ):
+            threading.Thread(target=self._repeat, args=(job, every_s), daemon=True).start()
+
+    def stop(self) -> None:
+        self._stopped.set()
+
+    def write_history(self) -> None:
+        self._history.write(time.time())
+
+    def _repeat(self, job: Job, every_s: float) -> None:
+        wait_s = 0.0
+        while not self._stopped.wait(wait_s):
+            started_s = time.monotonic()
+            try:
+                job()
+            except LocantError as error:
+                if self._stopped.is_set() or self.map_revision is None:
+                    self.start_failure = error
+                    return
+                self._note_failure(job, str(error))
+                wait_s = max(every_s, RETRY_S)
+            else:
+                self._failures.pop(job, None)
+                # Rest as long as it worked, or a recording would keep a core busy with refits.
+                wait_s = max(every_s, time.monotonic() - started_s)
+
+    def _note_failure(self, job: Job, message: str) -> None:
+        if message not in self._failures.copy().values():
+            log.error("%s Positions go on from the map in memory.", message)
+        self._failures[job] = message
+
+    @property
+    def problem(self) -> str | None:
+        """Why the site file cannot be used, or why there is no map."""
+        return next(iter(self._failures.copy().values()), None if self._has_maps else NO_SURVEY)
+
+    def _poll_site(self) -> None:
+        revision = self._site.revision()
+        self._survey_revision = revision.survey
+        devices = self._site.devices
+        if revision.devices != self._devices_revision:
+            enrolled, removed = devices.enrolled(), devices.removed()
+            self._calls.call(lambda: self._enrol(enrolled, removed))
+            self._devices_revision, self._unconfirmed_removals = revision.devices, removed
+        # A removal stays in the file until the broker has been told to clear the device's topics.
+        if self._unconfirmed_removals and self.published:
+            self.write_history()
+            devices.confirm_removed(self._unconfirmed_removals)
+            self._unconfirmed_removals = ()
+
+    def _enrol(self, enrolled: Mapping[str, Sequence[str]], removed: Sequence[str]) -> None:
+        self._positioner.enrol(enrolled, removed, Now(time.monotonic(), time.time()))
+        self.published = False
+
+    def _load_maps(self) -> None:
+        if self._survey_revision == self.map_revision:
+            return
+        site = self._site
+        revision = site.revision().survey  # The polled one may be outdated by now.
+        if revision == self.map_revision:
+            return
+        surveyed = site.surveys.modes()
+        maps = run_in_subprocess(build_maps, site.path, self._method) if surveyed else {}
+
+        def use_maps() -> None:
+            self._positioner.use_maps(maps)
+            self._has_maps, self.map_revision = bool(maps), revision
+
+        self._calls.call(use_maps)
+        if not maps:
+            log.warning(NO_SURVEY)
