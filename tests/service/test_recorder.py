@@ -32,6 +32,10 @@ def test_every_way_in_takes_the_sites_spelling_of_a_room(recorder):
     assert recorded(recorder) == [("kitchen", 1), ("kitchen", 1)]
 
 
+def test_a_line_break_does_not_get_into_a_rooms_name(recorder):
+    assert recorder.start("cart", Place("a\nb")).place.room == "a b"
+
+
 def test_a_refused_change_leaves_the_recording_on_and_an_accepted_one_ends_it(recorder):
     recorder.start("cart", Place("hall"))
     recorder.hear(heard())

@@ -63,7 +63,7 @@ def test_deleting_a_run_while_it_records_ends_it(site):
     assert site.surveys.runs() == []
 
 
-@pytest.mark.parametrize("place", [(), ("", 1.0), ("", float("nan"), 1.0), ("away",), ("a\nb",)])
+@pytest.mark.parametrize("place", [(), ("", 1.0), ("", float("nan"), 1.0), ("away",), ("a\0b",)])
 def test_a_place_must_be_one(place):
     with pytest.raises(LocantError):
         Place(*place)

@@ -13,11 +13,11 @@ import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
 from locant.operations.importing import site_to_serve
+from locant.operations.quality import assess
 from locant.simulation.building import office
 from locant.simulation.radio import Air
 from locant.simulation.site import floor_plan
 from locant.survey.scans import Scans
-from locant.web.quality import assess
 from tests.service.home import COLLECTORS, PHONE, ROOMS, fixed_window, survey_of
 from tests.service.live import home_site, publishing
 from tests.support import LOCANT, free_port, listening, running, wait_for
@@ -139,6 +139,8 @@ def test_plans_and_rooms_belong_to_their_floor(web):
     assert len(revisions) == 2
     web.call("PATCH", "/api/plan", {"metres_per_px": 0.025}, params=levels[0])
     assert web.call("PUT", "/api/plan", params=levels[0], content=png)["metres_per_px"] == 0.025
+    assert "scale" in web.refused("PATCH", "/api/plan", {"metres_per_px": 0}, params=levels[0])
+    web.refused("PATCH", "/api/plan", {"metres_per_px": 1}, 404, params={"floor": "9"})
     web.refused("DELETE", "/api/plan", None, params={"level": "2"})
     web.call("DELETE", "/api/plan", params=levels[1])
     web.refused("GET", "/api/plan", None, 404, params=levels[1])
@@ -183,8 +185,8 @@ def test_quality_names_the_confused_and_thin_rooms_and_follows_changes(home):
         return wait_for(lambda: (each := answer()).status_code != 202 and each, 120).json()
 
     assert quality()["scores"]["room_hit"] == 1
-    twins = survey_of({"pantry": ROOMS["kitchen"], "porch": (-90, -90, -40)}, scans=12)
-    home.site.surveys.import_runs([("more", "fixed", twins.take(slice(5, None)))])
+    more_rooms = survey_of({"pantry": ROOMS["kitchen"], "porch": (-90, -90, -40)}, scans=12)
+    home.site.surveys.import_runs([("more", "fixed", more_rooms.take(slice(5, None)))])
     report = quality()
     rooms = {each["room"]: each for each in report["rooms"]}
     assert rooms["pantry"]["taken_for"][0][0] == "kitchen"
@@ -202,18 +204,19 @@ def test_quality_finds_the_part_of_a_floor_that_was_left_out(site):
     for room in building.rooms:
         site.layout.put_room(room)
     assessment = assess(site.path, "mobile", "wknn")
-    (gap,) = assessment.report["gaps"]
-    assert {building.room_at(*corner) for corner in gap["rings_m"][0]} == {"Store"}
-    assert assessment.report["thin_rooms"] == {"Store": 0}
-    assert len(assessment.report["spots"]) == len(spots_m)
-    loudest = max(assessment.signal("02:00:00:00:01:01")["spots"], key=lambda s: s["dbm"] or -100)
-    assert building.room_at(loudest["x_m"], loudest["y_m"]) == "Reception"
+    (gap,) = assessment.report.gaps
+    assert {building.room_at(*corner) for corner in gap.rings_m[0]} == {"Store"}
+    assert assessment.report.thin_rooms == {"Store": 0}
+    assert assessment.report.unscored_rooms == {"Store": "not_in_survey"}
+    assert len(assessment.report.spots) == len(spots_m)
+    loudest = max(assessment.signal_map("02:00:00:00:01:01").spots, key=lambda s: s.dbm or -100)
+    assert building.room_at(loudest.x_m, loudest.y_m) == "Reception"
 
 
 def test_a_survey_of_one_spot_is_too_small_to_test(site):
     one = Scans.from_dicts([{"a": -50}] * 3, x_m=1, y_m=2)
     site.surveys.import_runs([("one", "mobile", one)])
-    assert assess(site.path, "mobile", "extended").report["scores"] is None
+    assert assess(site.path, "mobile", "extended").report.scores is None
 
 
 def test_metrics_count_and_name_nobody(home):

@@ -11,10 +11,10 @@ from PIL import Image
 from websockets.exceptions import InvalidStatus
 from websockets.sync.client import connect
 
+from locant.operations.pictures import MAX_PICTURE_BYTES, check_picture
 from locant.service.positioner import Settings
 from locant.service.service import Service
 from locant.web.login import MEMORY_S, TRIES_IN_ALL, TRIES_PER_CLIENT, Login
-from locant.web.pictures import MAX_PICTURE_BYTES, check_picture
 from locant.web.server import serving
 from locant_common.broker import Broker
 from locant_common.errors import LocantError

@@ -13,7 +13,7 @@ from locant.evaluation.scores import errors_m, guessed_xy_m
 from locant.evaluation.terminal import level_name
 from locant.survey.scans import Labels
 
-_MAX_ROOMS = 30
+_MAX_ROOMS = 30  # With more, the percentages are too small to read.
 _MAX_LINES = 300  # From truth to fix, per map. More would hide the points.
 
 
@@ -33,7 +33,7 @@ def plot_errors(path: Path, experiment: Experiment, results: Sequence[Result]) -
         if levels:
             _cdf(next(slots), truth, results)
         if has_rooms:
-            _confusion(next(slots), truth, first)
+            _confusion(next(slots), first)
         for building, floor in levels:
             axes = next(slots)
             here = scored & (truth.building == building) & (truth.floor == floor)
@@ -84,15 +84,14 @@ def _error_map(axes: Axes, truth: Labels, result: Result, rows: np.ndarray) -> N
     axes.figure.colorbar(dots, ax=axes, label="Error (m)", extend="max", shrink=0.8)
 
 
-def _confusion(axes: Axes, truth: Labels, result: Result) -> None:
-    common = Counter(truth.room[truth.room != ""]).most_common(_MAX_ROOMS)
-    rooms = sorted(room for room, _ in common)
-    index = {room: number for number, room in enumerate(rooms)}
+def _confusion(axes: Axes, result: Result) -> None:
+    most_tested = sorted(result.rooms, key=lambda each: -each.scans)[:_MAX_ROOMS]
+    rooms = sorted(each.room for each in most_tested)
+    index: dict[str | None, int] = {room: number for number, room in enumerate(rooms)}
     shares = np.zeros((len(rooms), len(rooms) + 1))
-    for room, fix in zip(truth.room, result.fixes, strict=True):
-        if room in index:
-            shares[index[room], index.get((fix.guess or fix).room, -1)] += 1
-    shares /= shares.sum(axis=1, keepdims=True)
+    for each in most_tested:
+        for answer, share in [(each.room, each.hit), *each.taken_for]:
+            shares[index[each.room], index.get(answer, -1)] += share
     axes.imshow(shares, cmap="Blues", vmin=0, vmax=1, aspect="auto")
     names = [room[:24] for room in rooms]
     axes.set_xticks(range(len(rooms) + 1), [*names, "(other)"], rotation=45, ha="right")

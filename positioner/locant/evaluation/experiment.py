@@ -7,6 +7,14 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from locant.evaluation.folds import Split, make_folds
+from locant.evaluation.rooms import (
+    RoomScore,
+    UnscoredReason,
+    room_scores,
+    rooms_of,
+    scorable_rooms,
+    unscored_rooms,
+)
 from locant.evaluation.scores import Scores, score
 from locant.matching.fix import Fix
 from locant.matching.locator import Locator
@@ -24,8 +32,9 @@ class Experiment:
 
     surveyed: Labels
     splits: Sequence[Split]
-    truth: Labels  # Of all the splits' test scans, in order.
+    truth: Labels  # Of all the splits' test scans, in order. Unscored rooms are blank.
     held_out_by: str | None  # None with a test file.
+    unscored_rooms: dict[str, UnscoredReason]
 
     @classmethod
     def of(
@@ -38,13 +47,19 @@ class Experiment:
             splits, by = [Split(survey, _checked(test, survey))], None
         if per_point:
             splits = [Split(split.survey, point_means(split.test)) for split in splits]
-        return cls(survey.labels, splits, Scans.concat([split.test for split in splits]).labels, by)
+        tested = rooms_of(test.labels) if test else set()
+        splits = [_with_scorable_rooms(split) for split in splits]
+        truth = Scans.concat([split.test for split in splits]).labels
+        unscored = unscored_rooms(
+            survey.labels, rooms_of(truth), tested, cross_validated=test is None
+        )
+        return cls(survey.labels, splits, truth, by, unscored)
 
     def sampled(self, most: int) -> "Experiment":
-        """The same with about `most` test scans, chosen at random but always alike."""
-        chance, share = np.random.default_rng(0), most / self.scans
+        """The same with about `most` test scans, drawn with a fixed seed."""
+        random, share = np.random.default_rng(0), most / self.scans
         splits = [
-            Split(survey, test.take(chance.random(len(test)) < share))
+            Split(survey, test.take(random.random(len(test)) < share))
             for survey, test in self.splits
         ]
         truth = Scans.concat([split.test for split in splits]).labels
@@ -60,12 +75,16 @@ class Result:
     method: str
     fixes: list[Fix]
     scores: Scores
+    rooms: list[RoomScore]
     build_s: float  # Processor time for one map.
     fix_us: float  # Processor time for one fix, in a batch.
 
 
 def evaluate_method(
-    experiment: Experiment, method: str, full_search: bool, advance: Callable[[int], object]
+    experiment: Experiment,
+    method: str,
+    full_search: bool = False,
+    advance: Callable[[int], object] = lambda _: None,
 ) -> Result:
     """`advance` is told of the scans done."""
     fixes, build_s, locate_s = list[Fix](), 0.0, 0.0
@@ -79,9 +98,13 @@ def evaluate_method(
             fixes += locator.locate_many(batch)
             locate_s += time.process_time() - started_s
             advance(len(batch))
-    scores = score(fixes, experiment.truth, experiment.surveyed)
     return Result(
-        method, fixes, scores, build_s / len(experiment.splits), 1e6 * locate_s / len(fixes)
+        method,
+        fixes,
+        score(fixes, experiment.truth, experiment.surveyed),
+        room_scores(fixes, experiment.truth),
+        build_s / len(experiment.splits),
+        1e6 * locate_s / len(fixes),
     )
 
 
@@ -89,11 +112,22 @@ def point_means(scans: Scans) -> Scans:
     """One scan per point, averaged as a fingerprint is. Scans with only a room stay single."""
     points = RadioMap.of(scans)
     scans = points.survey
-    lifts = points.mean(scans.rss_dbm - SILENT_DBM)
+    above_floor_db = points.mean(scans.rss_dbm - SILENT_DBM)
     labels = scans.take(np.unique(points.point, return_index=True)[1]).labels
-    starts, columns = lifts.indptr.astype(np.int64), lifts.indices.astype(np.int32)
-    means = Scans(scans.sources, starts, columns, lifts.data + SILENT_DBM, labels)
+    starts, columns = (
+        above_floor_db.indptr.astype(np.int64),
+        above_floor_db.indices.astype(np.int32),
+    )
+    means = Scans(scans.sources, starts, columns, above_floor_db.data + SILENT_DBM, labels)
     return means.with_unmeasured(*points.unmeasured().nonzero())
+
+
+def _with_scorable_rooms(split: Split) -> Split:
+    """The split without those true rooms on which its map is bound to be right, or wrong."""
+    labels = split.test.labels
+    scorable = scorable_rooms(split.survey.labels)
+    rooms = np.array([room if room in scorable else "" for room in labels.room], object)
+    return Split(split.survey, replace(split.test, labels=replace(labels, room=rooms)))
 
 
 def _checked(test: Scans, survey: Scans) -> Scans:
@@ -105,7 +139,7 @@ def _checked(test: Scans, survey: Scans) -> Scans:
     if np.isnan(test.with_sources(survey.sources).rss_dbm).all():
         raise LocantError(
             "The test scans heard none of the survey's sources. Check that both files are of "
-            "one site and mode, and name their sources alike."
+            "one site and mode, and spell their sources the same."
         )
 
     def kinds(labels: Labels) -> np.ndarray:

@@ -41,6 +41,10 @@ def number(value: float | None, pattern: str = ".2f") -> str:
 
 
 def level_name(building: str | None, floor: str | None) -> str:
-    """Without control characters, which a terminal would obey."""
     parts = (building and f"building {building}", floor and f"floor {floor}")
-    return "".join(filter(str.isprintable, ", ".join(part for part in parts if part)))
+    return printable(", ".join(part for part in parts if part))
+
+
+def printable(text: str) -> str:
+    """Without control characters, which a terminal would obey."""
+    return "".join(filter(str.isprintable, text))

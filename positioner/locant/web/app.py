@@ -10,7 +10,9 @@ from starlette.routing import Mount
 from starlette.staticfiles import StaticFiles
 from starlette.types import ASGIApp
 
+from locant.operations.layout import NoPlanError
 from locant.service.calls import ServiceUnavailableError
+from locant.service.quality_cache import QualityCache
 from locant.service.service import Service
 from locant.web.calls import refusal, route
 from locant.web.find3.api import Find3Api
@@ -18,13 +20,14 @@ from locant.web.guard import Guard
 from locant.web.live_api import live_routes
 from locant.web.login import Login
 from locant.web.metrics import metrics_route
-from locant.web.quality_api import QualityApi
+from locant.web.quality_api import quality_route
 from locant.web.site_api import SiteApi
 from locant.web.survey_api import SurveyApi
 from locant.web.tables_api import TablesApi
 from locant_common.errors import LocantError
 
 STATIC = Path(__file__).with_name("static")
+_STATUS: dict[type[Exception], int] = {NoPlanError: 404, ServiceUnavailableError: 503}
 
 
 def build_app(service: Service, password: str | None) -> ASGIApp:
@@ -38,7 +41,7 @@ def build_app(service: Service, password: str | None) -> ASGIApp:
         *site_api.routes(),
         *SurveyApi(service.recorder).routes(),
         *TablesApi(service.site).routes(),
-        *QualityApi(service).routes(),
+        quality_route(QualityCache(service.site, service.method)),
         metrics_route(service),
         *find3_routes,
     ]
@@ -51,4 +54,4 @@ def build_app(service: Service, password: str | None) -> ASGIApp:
 async def _refuse(_: Request, error: Exception) -> Response:
     if isinstance(error, HTTPException):
         return refusal(error.status_code, error.detail, error.headers)
-    return refusal(503 if isinstance(error, ServiceUnavailableError) else 400, str(error))
+    return refusal(_STATUS.get(type(error), 400), str(error))

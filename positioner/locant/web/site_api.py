@@ -1,34 +1,32 @@
 """A site's plans, rooms and enrolled devices."""
 
 import secrets
-from collections import Counter
-from dataclasses import replace
-from typing import Annotated
+from dataclasses import fields
 
-from msgspec import Meta, Struct
-from starlette.exceptions import HTTPException
+from msgspec import Struct
 from starlette.responses import Response
 from starlette.routing import Route
 
+from locant.operations.layout import draw_room, plan_image, put_plan, set_plan_scale
+from locant.operations.overview import site_overview
+from locant.operations.pictures import MAX_PICTURE_BYTES
 from locant.service.service import Service
 from locant.storage.site import Revision
-from locant.survey.layout import Plan, Room
+from locant.survey.layout import Room
 from locant.web.calls import Call, Id, Label, Metres, Strict, route
-from locant.web.pictures import MAX_PICTURE_BYTES, check_picture
-from locant_common.errors import LocantError
 
 
-class Level(Struct, frozen=True, forbid_unknown_fields=True):
+class LevelQuery(Strict):
     building: Label = ""
     floor: Label = ""
 
 
-class CachedLevel(Level, frozen=True):
+class CachedLevelQuery(LevelQuery):
     v: str = ""  # Changes with the picture, so that browsers fetch it anew.
 
 
 class Scale(Strict):
-    metres_per_px: Annotated[float, Meta(ge=1e-5, le=100)]
+    metres_per_px: float
 
 
 class Outline(Strict):
@@ -73,69 +71,44 @@ class SiteApi:
         return "-".join([*map(str, stored), self._plans_revision])
 
     def _overview(self, _: Call) -> object:
-        site, revision = self._site, self.revision(self._site.revision())
-        spots: dict[Level, list[tuple[float, float, int]]] = {}
-        scans_by_room = Counter[str]()
-        for run, building, floor, room, x_m, y_m, scans in site.surveys.places():
-            if room:
-                scans_by_room[room] += scans
-            if x_m is not None and y_m is not None:
-                spots.setdefault(Level(building, floor), []).append((x_m, y_m, run))
-        plans = {Level(plan.building, plan.floor): plan for plan in site.layout.plans()}
-        rooms = site.layout.rooms()
-        levels = {*plans, *spots, *(Level(room.building, room.floor) for room in rooms)}
+        revision = self.revision(self._site.revision())  # First, so that it is never too new.
+        overview = site_overview(self._site)
         return {
             "name": self._service.name,
             "method": self._service.method,
             "revision": revision,
             "plans_revision": self._plans_revision,
             "find3_path": self._find3_path,
-            "levels": [
-                {
-                    "building": level.building,
-                    "floor": level.floor,
-                    "plan": plans.get(level),
-                    "spots": spots.get(level, []),
-                }
-                for level in sorted(levels, key=lambda each: (each.building, each.floor))
-            ],
-            "rooms": rooms,
-            "scans_by_room": scans_by_room,
-            "devices": site.devices.enrolled(),
-            "runs": site.surveys.runs(),
+            **{field.name: getattr(overview, field.name) for field in fields(overview)},
         }
 
     def _picture(self, call: Call) -> Response:
-        media_type, image = self._image(call.query(CachedLevel))
+        level = call.query(CachedLevelQuery)
+        media_type, image = plan_image(self._site, level.building, level.floor)
         return Response(image, media_type=media_type)
 
     def _put_plan(self, call: Call) -> object:
-        level, picture = call.query(Level), check_picture(call.body)
-        old = self._plan(level)
-        same_size = old and (old.width_px, old.height_px) == picture[1:]
-        scale = old.metres_per_px if old and same_size else None
-        return self._store(Plan(level.building, level.floor, *picture, scale), call.body)
+        level = call.query(LevelQuery)
+        plan = put_plan(self._site, level.building, level.floor, call.body)
+        self._touch_plans()
+        return plan
 
     def _set_scale(self, call: Call) -> object:
-        level = call.query(Level)
-        (_, image), plan = self._image(level), self._plan(level)
-        scale = call.json(Scale).metres_per_px
-        return plan and self._store(replace(plan, metres_per_px=scale), image)
+        level, scale = call.query(LevelQuery), call.json(Scale)
+        plan = set_plan_scale(self._site, level.building, level.floor, scale.metres_per_px)
+        self._touch_plans()
+        return plan
 
     def _remove_plan(self, call: Call) -> None:
-        level = call.query(Level)
+        level = call.query(LevelQuery)
         self._site.layout.remove_plan(level.building, level.floor)
         self._touch_plans()
 
     def _put_room(self, call: Call) -> object:
-        import shapely
-
         drawn = call.json(Outline)
-        if len(drawn.outline_m) >= 3 and not shapely.Polygon(drawn.outline_m).is_valid:
-            raise LocantError("The outline crosses itself. Go round the room's corners in order.")
         number = call.query(RoomId).id if "id" in call.parameters else 0
-        room = Room(drawn.name.strip(), drawn.building, drawn.floor, drawn.outline_m, number)
-        return {"id": self._site.layout.put_room(room)}
+        room = Room(drawn.name, drawn.building, drawn.floor, drawn.outline_m, number)
+        return {"id": draw_room(self._site, room)}
 
     def _remove_room(self, call: Call) -> None:
         self._site.layout.remove_room(call.query(RoomId).id)
@@ -146,21 +119,6 @@ class SiteApi:
 
     def _remove_device(self, call: Call) -> None:
         self._site.devices.remove(call.parameters["name"])
-
-    def _plan(self, level: Level) -> Plan | None:
-        plans = self._site.layout.plans()
-        return next((plan for plan in plans if Level(plan.building, plan.floor) == level), None)
-
-    def _image(self, level: Level) -> tuple[str, bytes]:
-        image = self._site.layout.image(level.building, level.floor)
-        if image is None:
-            raise HTTPException(404, "That floor has no plan. Upload one first.")
-        return image
-
-    def _store(self, plan: Plan, image: bytes) -> Plan:
-        self._site.layout.put_plan(plan, image)
-        self._touch_plans()
-        return plan
 
     def _touch_plans(self) -> None:
         self._plans_revision = secrets.token_hex(4)  # The site file does not count these changes.

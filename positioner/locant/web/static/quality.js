@@ -1,4 +1,4 @@
-// Quality: how well the survey finds itself, where it is thin, and what each source sounds like.
+// Quality: the survey's cross-validation, where it is thin, and each source's signal map.
 
 import { choice, field, figures, h, list, put, row, setOptions } from "./dom.js";
 import * as stage from "./stage.js";
@@ -11,14 +11,20 @@ const SIGNAL_RAMP = ["#d6ecd2", "#8fd0b8", "#3fa7c0", "#2a6cb0", "#1d2f7a"];
 const SIGNAL_DBM = [-90, -40];
 const MOST_ROWS = 12;
 const RETRY_MS = 30_000; // Each try may start the whole work again.
+const WHY_UNSCORED = {
+  only_room: "The survey's only room, so no other could be the answer. Record another.",
+  too_thin: "Too thin to hold out: nothing of it would be left. Record more spots in it.",
+  not_in_survey: "Not in the survey. Record it.",
+};
 
 const message = h("p.note");
 const [modeChoice, summary, layerChoice, legend] = [h("div"), h("div"), h("div"), h("div")];
 const source = h("select", { onchange: notify });
 const sourceField = field("Source", source);
-const [roomSignals, confused, thin] = [h("ul"), h("ul"), h("ul")];
+const [roomSignals, confused, unscored, thin] = [h("ul"), h("ul"), h("ul"), h("ul")];
 const details = h(
   "div",
+  h("section", h("h2", "Rooms that were not scored"), unscored),
   h("section", layerChoice, sourceField, legend, roomSignals),
   h("section", h("h2", "Rooms that get confused"), confused),
   h("section", h("h2", "Too little survey"), thin),
@@ -77,7 +83,7 @@ async function refresh(mode) {
       if (answer.working)
         return show(report?.mode === mode ? report : null, "Testing the survey against itself…");
       reportKey = key;
-      show(answer, answer.scores ? "" : "The survey is too small to test. Record more places.");
+      show(answer, whyNoFigures(answer));
     }
     const name = source.value;
     if (report && name && signalKey !== key + name) {
@@ -93,6 +99,11 @@ async function refresh(mode) {
   }
 }
 
+function whyNoFigures({ scores }) {
+  if (!scores) return "The survey is too small to test. Record more places.";
+  return headlines(scores).length ? "" : "Nothing can be scored yet.";
+}
+
 function show(next, text) {
   message.textContent = text;
   if (next === report) return;
@@ -104,6 +115,7 @@ function show(next, text) {
     source,
     report.sources.map((name) => [name, name]),
   );
+  showUnscored();
   const mistaken = report.rooms.filter(({ hit }) => hit < 0.95).slice(0, MOST_ROWS);
   confused.parentNode.hidden = !report.rooms.length;
   put(
@@ -115,26 +127,36 @@ function show(next, text) {
   notify();
 }
 
-function summaryOf({ scores, held_out_by, rooms, spots }) {
-  const isTooSparse = spots.length && rooms.some(({ hit }) => hit === 0);
+function showUnscored() {
+  const entries = Object.entries(report.unscored_rooms);
+  unscored.parentNode.hidden = !entries.length;
+  const rows = Object.entries(WHY_UNSCORED).flatMap(([reason, why]) => {
+    const rooms = entries.filter(([, its]) => its === reason).map(([room]) => room);
+    const more = rooms.length > MOST_ROWS ? ` and ${rooms.length - MOST_ROWS} more` : "";
+    return rooms.length ? [row(rooms.slice(0, MOST_ROWS).join(", ") + more, why)] : [];
+  });
+  put(unscored, rows);
+}
+
+function headlines(scores) {
   const hasFloors = store.site.levels.length > 1 && scores.floor_hit !== null;
   return [
-    figures([
-      scores.mean_m !== null && [metres(scores.mean_m), "mean error"],
-      scores.p90_m !== null && [metres(scores.p90_m), "9 in 10 within"],
-      scores.room_hit !== null
-        ? [percent(scores.room_hit), "right room"]
-        : hasFloors && [percent(scores.floor_hit), "right floor"],
-    ]),
+    scores.mean_m !== null && [metres(scores.mean_m), "mean error"],
+    scores.p90_m !== null && [metres(scores.p90_m), "9 in 10 within"],
+    scores.room_hit !== null
+      ? [percent(scores.room_hit), "right room"]
+      : hasFloors && [percent(scores.floor_hit), "right floor"],
+  ].filter(Boolean);
+}
+
+function summaryOf({ scores, held_out_by }) {
+  if (!headlines(scores).length) return [];
+  return [
+    figures(headlines(scores)),
     h(
       "p.soft",
       `Each ${held_out_by} was located by a map made without it: ${count(scores.scans, "scan")}, one at a time, with no tracking.`,
     ),
-    isTooSparse &&
-      h(
-        "p.note",
-        "A room with only one spot cannot be found without it, so it scores nothing here. Record three or more in each.",
-      ),
   ];
 }
 
