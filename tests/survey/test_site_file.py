@@ -2,11 +2,13 @@ import random
 import sqlite3
 import subprocess
 from contextlib import closing
+from dataclasses import astuple
 
 import pytest
 
 from locant import LocantError, Locator, Scans, open_locator, read_survey
 from locant.operations.importing import export_survey, import_files
+from locant.storage.migrations import FORMAT_VERSION
 from locant.storage.site import Site
 from locant.survey.layout import Room
 from tests.service.live import locant
@@ -62,19 +64,38 @@ def test_drawn_rooms_label_the_scans_inside_them_on_their_floor(site):
 
 
 def test_a_run_can_be_moved_and_renamed_but_not_left_without_a_place(site):
-    site.surveys.relabel(2, room="pantry")
+    run = site.surveys.record(None, "fixed", Scans.from_live([{"pi-a": -50}] * 2, room="hall"))
     with pytest.raises(LocantError, match="no place"):
-        site.surveys.relabel(2, room="")
-    assert site.surveys.runs()[1].room == "pantry"
+        site.surveys.relabel(run, room="")
+    site.surveys.relabel(run, room="pantry", x_m=1, y_m=2, floor="3")
+    assert astuple(site.surveys.runs()[-1])[-5:] == (1, 2, "3", None, "pantry")
+
+
+@pytest.mark.parametrize(
+    ("place", "cause"),
+    [
+        ({"room": "hall"}, "several rooms"),
+        ({"room": ""}, "several rooms"),
+        ({"building": "North", "floor": "2"}, "several floors"),
+        ({"x_m": 1, "y_m": 1}, "several spots"),
+        ({"x_m": 1}, "both x_m and y_m"),
+        ({"x_m": 1, "y_m": float("inf")}, "both x_m and y_m"),
+    ],
+)
+def test_a_label_that_tells_a_runs_scans_apart_is_never_overwritten(site, place, cause):
+    before = content(site.survey("mobile"))
+    with pytest.raises(LocantError, match=cause):
+        site.surveys.relabel(1, **place)
+    assert content(site.survey("mobile")) == before
 
 
 def test_a_site_reopens_without_rebuilding_until_its_survey_changes(site, monkeypatch):
     fix = open_locator(site.path).locate({"ap1": -42, "ap2": -70})
     monkeypatch.setattr(Locator, "__init__", lambda *_: pytest.fail("rebuilt"))
     assert open_locator(site.path).locate({"ap1": -42, "ap2": -70}) == fix
-    site.surveys.relabel(1, floor="7")
+    site.surveys.relabel(1, building="7")
     monkeypatch.undo()
-    assert open_locator(site.path).locate({"ap1": -42, "ap2": -70}).floor == "7"
+    assert open_locator(site.path).locate({"ap1": -42, "ap2": -70}).building == "7"
 
 
 def test_a_mac_belongs_to_one_device_in_any_spelling(site):
@@ -93,7 +114,7 @@ def test_history_expires(site):
 
 def test_a_newer_format_is_refused_untouched(site):
     with closing(sqlite3.connect(site.path)) as db:
-        db.execute("PRAGMA user_version = 2")
+        db.execute(f"PRAGMA user_version = {FORMAT_VERSION + 1}")
     with pytest.raises(LocantError, match="Upgrade locant"):
         Site(site.path)
 

@@ -21,7 +21,7 @@ def import_files(site_path: Path, paths: Sequence[Path], mode: Mode | None = Non
     """Import all the files or none, creating the site if need be. Gives a report, in lines."""
     exists = site_path.exists() and site_path.stat().st_size
     rooms = Site(site_path).room_names() if exists else ()  # Refuses a wrong SITE early, too.
-    runs: list[tuple[str, Mode, Scans]] = []
+    runs: list[tuple[str, Mode | None, Scans]] = []
     report: list[str] = []
     for path in paths:
         if is_site_file(path):
@@ -34,17 +34,24 @@ def import_files(site_path: Path, paths: Sequence[Path], mode: Mode | None = Non
         report.append(f"{path.name}: {table.how}")
         if placeless := len(table.scans) - len(survey):
             report.append(f"{path.name}: left out {placeless:,} rows with no x and y and no room")
-        runs += [(path.name, *run) for run in split_into_runs(survey, mode)]
+        for _, scans in split_into_runs(survey):
+            runs.append((path.name, mode or scans.labels.mode[0] or None, scans))
     site = Site(site_path, create=True)
     # An export numbers its runs. It may be this site's own, with runs that were never imported.
-    exported = {its_mode for _, its_mode, scans in runs if scans.labels.run.any()}
-    held = (run for its_mode in exported for run in split_into_runs(site.survey(its_mode)))
-    ids = site.surveys.import_runs(runs, held)
-    for (name, its_mode, scans), run in zip(runs, ids, strict=True):
+    exported = any(scans.labels.run.any() for *_, scans in runs)
+    outcomes = site.surveys.import_runs(runs, _runs_as_exported(site) if exported else ())
+    for (name, _, scans), (run, its_mode, added) in zip(runs, outcomes, strict=True):
         content = f"{len(scans):,} {its_mode} scans of {len(scans.sources):,} sources"
-        outcome = f"added as run {run}" if run else "are already in the site; nothing added"
+        outcome = f"added as run {run}" if added else "are already in the site; nothing added"
         report.append(f"{name}: {content} {outcome}")
     return report
+
+
+def _runs_as_exported(site: Site) -> Iterator[Scans]:
+    for mode in site.surveys.modes():
+        # The export may be older than the plans and drawn rooms that now add labels.
+        for survey in (site.survey(mode), site.surveys.scans(mode)):
+            yield from (scans for _, scans in split_into_runs(survey))
 
 
 @contextmanager

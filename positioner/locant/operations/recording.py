@@ -70,7 +70,7 @@ class RunWriter:
         sightings, places = zip(*batch, strict=True)
         # A collector that is not part of a sighting was not there.
         absent = {name: None for each in sightings if each.mode == "fixed" for name in each.scan}
-        scans = Scans.from_dicts(
+        scans = Scans.from_live(
             [absent | sighting.scan for sighting in sightings],
             device=self._device,
             walk=self._walk,

@@ -1,14 +1,19 @@
-"""Opening, creating and checking the SQLite file."""
+"""Opening, creating, checking and upgrading the SQLite file."""
 
+import logging
 import os
 import sqlite3
+import threading
+import weakref
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, nullcontext
 from pathlib import Path
 
+from locant.storage.migrations import FORMAT_VERSION, format_of, keep_copy, migrate
 from locant_common.errors import LocantError
 
-FORMAT_VERSION = 1
+log = logging.getLogger(__name__)
+
 APPLICATION_ID = int.from_bytes(b"LOCT")
 
 _DAMAGED = "Restore it from a backup, or import your last export into a new file"
@@ -21,6 +26,18 @@ _REMEDIES = {
 }
 
 
+class _Snapshot:
+    """An upgraded private copy of an old file that cannot be upgraded where it is."""
+
+    def __init__(self, source: sqlite3.Connection, file_state: object) -> None:
+        self.file_state = file_state
+        # SQLite keeps a database without a name in memory, or in a file that is already deleted.
+        self.db = sqlite3.connect("", isolation_level=None, check_same_thread=False)
+        weakref.finalize(self, self.db.close)
+        source.backup(self.db)
+        migrate(self.db)
+
+
 def is_site_file(path: Path) -> bool:
     if not path.is_file():  # Looking into a pipe would eat its first bytes.
         return False
@@ -28,15 +45,22 @@ def is_site_file(path: Path) -> bool:
         return file.read(16) == b"SQLite format 3\0"
 
 
+def change_revision(db: sqlite3.Connection, revision: str) -> None:
+    db.execute(f"UPDATE revision SET {revision} = random()")
+
+
 class Database:
     """Each transaction has its own connection, so any thread or process may use one.
 
     It keeps SQLite's rollback journal: between writes the site is one file, safe to copy.
+    Each transaction checks the format, as a backup may be put in the file's place at any time.
     """
 
     def __init__(self, path: Path, *, create: bool = False, copy_of: Path | None = None) -> None:
         self.path = path
         self._copy_of = copy_of
+        self._snapshot_lock = threading.RLock()
+        self._snapshot: _Snapshot | None = None
         if create and not (path.exists() and path.stat().st_size):
             self._create()
         if not path.exists():
@@ -46,34 +70,90 @@ class Database:
                 f"{path} is not a site file, or its start is damaged. "
                 "If it is a table, make a site from it: `locant import SITE TABLE`."
             )
-        with self.reading() as db:
-            (application,) = db.execute("PRAGMA application_id").fetchone()
-            (version,) = db.execute("PRAGMA user_version").fetchone()
-        if application != APPLICATION_ID:
-            raise LocantError(f"{path} is another program's database. Name a locant site file.")
-        if version > FORMAT_VERSION:
-            raise LocantError(f"{path} has format {version}, from a newer locant. Upgrade locant.")
+        with self.reading():  # Refuse or upgrade the file now, not at its first use.
+            pass
 
     @contextmanager
     def reading(self) -> Iterator[sqlite3.Connection]:
         with self._transaction("BEGIN") as db:
-            yield db
+            if self._is_current(db):
+                yield db
+                return
+        with self._snapshot_lock, self._explaining():
+            snapshot = self._upgrade_or_snapshot()
+            with nullcontext(snapshot.db) if snapshot else self._transaction("BEGIN") as db:
+                yield db
 
     @contextmanager
-    def writing(self, revision: str | None = None) -> Iterator[sqlite3.Connection]:
-        """All or nothing, and on the disk when the block ends. Changes that revision."""
-        if self._copy_of:
+    def writing(
+        self, revision: str | None = None, *, inferred: bool = False
+    ) -> Iterator[sqlite3.Connection]:
+        """All or nothing, and on the disk when the block ends. Changes that revision.
+
+        What is `inferred` can be found again, so even a table's temporary site takes it.
+        """
+        if self._copy_of and not inferred:
             raise LocantError(
                 f"{self._copy_of} is a table, so it is only read. To change or add anything, "
                 f"make a site file and serve that: `locant import SITE {self._copy_of}`."
             )
         with self._transaction("BEGIN IMMEDIATE") as db:
+            self._upgrade(db)
+            changes = db.total_changes
             yield db
-            if revision and db.total_changes:
-                db.execute(f"UPDATE revision SET {revision} = random()")
+            if revision and db.total_changes > changes:
+                change_revision(db, revision)
 
     def damaged(self, how: str) -> LocantError:
         return LocantError(f"The site file {self.path} is damaged: {how}. {_DAMAGED}.")
+
+    def _is_current(self, db: sqlite3.Connection) -> bool:
+        """Whether the file has this release's format. Refuses one that cannot be upgraded to it."""
+        if db.execute("PRAGMA application_id").fetchone() != (APPLICATION_ID,):
+            raise LocantError(
+                f"{self.path} is another program's database. Name a locant site file."
+            )
+        version = format_of(db)
+        if version > FORMAT_VERSION:
+            raise LocantError(
+                f"{self.path} has format {version}, from a newer locant. Upgrade locant."
+            )
+        if version < 1:
+            raise self.damaged("it has no format number")
+        return version == FORMAT_VERSION
+
+    def _upgrade(self, db: sqlite3.Connection) -> None:
+        """`db` holds the write lock, so of two processes the second finds nothing left to do."""
+        if self._is_current(db):
+            return
+        # On a read-only file, BEGIN IMMEDIATE succeeds. This fails, before a copy is made.
+        db.execute(f"PRAGMA application_id = {APPLICATION_ID}")
+        try:
+            copy = keep_copy(self.path, format_of(db))
+        except OSError as error:
+            raise LocantError(
+                f"Cannot upgrade the site file {self.path}, as no copy can be kept beside it: "
+                f"{error.strerror}. Run this as a user who may write to the file and its folder, "
+                "and check the disk's free space."
+            ) from error
+        migrate(db)
+        log.info("Upgrading %s to format %d. The old file is %s.", self.path, FORMAT_VERSION, copy)
+
+    def _upgrade_or_snapshot(self) -> _Snapshot | None:
+        """Upgrade the file. If that fails, as when it is read-only, give a snapshot to read."""
+        status = self.path.stat()
+        file_state = (status.st_ino, status.st_size, status.st_ctime_ns)
+        if not (self._snapshot and self._snapshot.file_state == file_state):
+            self._snapshot = None
+            try:
+                with self._transaction("BEGIN IMMEDIATE") as db:
+                    self._upgrade(db)
+            except LocantError as error:
+                log.info("The site file keeps its old format. %s", error)
+                with self._transaction("BEGIN") as db:
+                    self._is_current(db)
+                    self._snapshot = _Snapshot(db, file_state)
+        return self._snapshot
 
     @contextmanager
     def _transaction(self, begin: str) -> Iterator[sqlite3.Connection]:

@@ -4,8 +4,8 @@ import json
 import math
 from dataclasses import astuple
 
-from locant.storage.database import Database
-from locant.storage.rooms import room_names
+from locant.storage.database import Database, change_revision
+from locant.storage.places import room_names, site_levels
 from locant.survey.layout import Plan, Room
 from locant.survey.room_names import room_name
 from locant_common.errors import LocantError
@@ -35,22 +35,28 @@ class LayoutStore:
 
     def put_plan(self, plan: Plan, image: bytes) -> None:
         with self._database.writing() as db:
+            level = [plan.building, plan.floor]
+            if not db.execute(f"SELECT 1 FROM plans WHERE {_LEVEL}", level).fetchone():
+                change_revision(db, "survey")  # A new level may take the scans without a floor.
             db.execute("REPLACE INTO plans VALUES (?, ?, ?, ?, ?, ?, ?)", [*astuple(plan), image])
 
     def remove_plan(self, building: str, floor: str) -> None:
-        with self._database.writing() as db:
+        with self._database.writing("survey") as db:
             db.execute(f"DELETE FROM plans WHERE {_LEVEL}", [building, floor])
 
     def rooms(self) -> list[Room]:
+        """The drawn rooms, each on its level even if it was given no floor."""
         with self._database.reading() as db:
             rows = db.execute("SELECT name, building, floor, outline_m, id FROM rooms").fetchall()
+            levels = None if all(floor for _, _, floor, *_ in rows) else site_levels(db)
         try:
-            return [
+            rooms = [
                 Room(name, building, floor, [(x, y) for x, y in json.loads(outline)], number)
                 for name, building, floor, outline, number in rows
             ]
         except (ValueError, TypeError) as error:
             raise self._database.damaged("a room's outline is unreadable") from error
+        return list(map(levels.applied_to, rooms)) if levels else rooms
 
     def put_room(self, room: Room) -> int:
         """Add a room, or replace the one with its id. Gives the id."""

@@ -1,6 +1,6 @@
--- Format 1. A released format never changes: add a migration and raise the version instead.
+-- Format 2. A released format never changes: raise the version, and add to migrations.py.
 PRAGMA application_id = 1280262996; -- "LOCT"
-PRAGMA user_version = 1;
+PRAGMA user_version = 2;
 
 -- Tokens that tell a running positioner, and the cache of maps, that something changed.
 -- They are random, so that another file put in this one's place is noticed too.
@@ -15,7 +15,8 @@ CREATE TABLE runs (
     name TEXT NOT NULL,
     radio TEXT,
     created TEXT NOT NULL,
-    digest TEXT UNIQUE -- Of an imported run's content.
+    digest TEXT UNIQUE, -- Of an imported run's content, and the mode that it came with.
+    mode_guessed INTEGER NOT NULL DEFAULT 0 -- 1 while only the sources' names speak for the mode.
 );
 
 -- The sources that a run listened for, heard or not.

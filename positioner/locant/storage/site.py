@@ -7,9 +7,10 @@ from locant.storage.database import Database
 from locant.storage.device_store import DeviceStore
 from locant.storage.layout_store import LayoutStore
 from locant.storage.map_store import MapStore
-from locant.storage.rooms import room_names
+from locant.storage.places import room_names, site_levels
 from locant.storage.survey_store import SurveyStore
 from locant.survey.drawn_rooms import with_drawn_rooms
+from locant.survey.levels import with_levels
 from locant.survey.room_names import room_name
 from locant.survey.scans import Scans
 from locant_common.readings import Mode
@@ -47,5 +48,8 @@ class Site:
         return room_name(text, self.room_names())
 
     def survey(self, mode: Mode) -> Scans:
-        """A mode's scans, labelled with the drawn rooms. May be empty."""
-        return with_drawn_rooms(self.surveys.scans(mode), self.layout.rooms())
+        """A mode's scans, on their levels and labelled with the drawn rooms. May be empty."""
+        scans = self.surveys.scans(mode)
+        with self._database.reading() as db:
+            levels = site_levels(db)
+        return with_drawn_rooms(with_levels(scans, levels), self.layout.rooms())

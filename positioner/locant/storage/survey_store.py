@@ -2,31 +2,43 @@
 
 import hashlib
 import json
+import math
 import sqlite3
 import time
 import zlib
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from itertools import pairwise
-from typing import TypeVar
+from typing import Any, NamedTuple, TypeVar, get_args
 
 import numpy as np
 
-from locant.storage.database import Database
-from locant.storage.rooms import room_names
+from locant.storage.database import Database, change_revision
+from locant.storage.places import room_names, site_levels
+from locant.storage.run_modes import guessed_runs_sharing, mode_of_similar_run, settle, state_mode
 from locant.survey.room_names import room_name, with_room_names
-from locant.survey.runs import Run
+from locant.survey.runs import Run, mode_that_fits
 from locant.survey.scans import Labels, Scans
 from locant_common.errors import LocantError
 from locant_common.messages import timestamp
-from locant_common.readings import SILENT_DBM, Mode
+from locant_common.readings import SILENT_DBM, Mode, source_key
 
 _PLACE = ("x_m", "y_m", "floor", "building", "room")
 _LABELS = (*_PLACE, "device", "walk", "time_s")
 _CONTENT = ", ".join(("sources", "rss_dbm", "frequencies_mhz", "run", *_LABELS))
 
 Channels = Sequence[int] | None
+# A run, building, floor, room, x_m and y_m, and the number of scans there.
+RunPlace = tuple[int, str, str, str, float | None, float | None, int]
 Key = TypeVar("Key")
+
+
+class Imported(NamedTuple):
+    run: int
+    mode: Mode
+    added: bool  # False if the site had these scans already.
 
 
 class SurveyStore:
@@ -34,29 +46,35 @@ class SurveyStore:
         self._database = database
 
     def import_runs(
-        self, runs: Iterable[tuple[str, Mode, Scans]], held: Iterable[tuple[Mode, Scans]] = ()
-    ) -> list[int | None]:
-        """Store named runs, all or none. Gives their ids, with None for one already there.
+        self, runs: Iterable[tuple[str, Mode | None, Scans]], held: Iterable[Scans] = ()
+    ) -> list[Imported]:
+        """Store named runs, all or none, each with its mode if that was stated.
 
-        That is one imported before, or one of `held`.
+        One that was imported before is not added again. Nor is one of `held`, which are this
+        site's runs as an export would show them.
         """
-        known = {_digest(mode, scans) for mode, scans in held}
-        ids: list[int | None] = []
+        known = {_digests(scans)["mobile"]: int(scans.labels.run[0]) for scans in held}
+        outcomes: list[tuple[int, bool]] = []
         with self._database.writing("survey") as db:
+            known |= dict(db.execute("SELECT digest, id FROM runs WHERE digest NOT NULL"))
             rooms = set(room_names(db))
-            for name, mode, given in runs:
+            for name, stated, given in runs:
                 # The digest is of the scans as given, since the site's spellings may change.
-                digest = _digest(mode, given)
-                stored = db.execute("SELECT 1 FROM runs WHERE digest = ?", [digest]).fetchone()
-                if stored or digest in known:
-                    ids.append(None)
+                digests, scans = _digests(given), with_room_names(given, rooms)
+                same = [*digests.values(), *(() if scans is given else _digests(scans).values())]
+                run = next((known[digest] for digest in same if digest in known), None)
+                if run is None:
+                    run = _import_run(db, name, stated, scans, digests)
+                    outcomes.append((run, True))
+                    known |= dict.fromkeys(same, run)
+                    rooms.update(scans.labels.room[scans.labels.room != ""])
                     continue
-                scans = with_room_names(given, rooms)
-                rooms.update(scans.labels.room[scans.labels.room != ""])
-                run = _insert_run(db, mode, name, None, digest)
-                _insert_scans(db, run, scans, [None] * len(scans))
-                ids.append(run)
-        return ids
+                outcomes.append((run, False))
+                if stated and stated not in scans.labels.mode:  # An export repeats our own guess.
+                    state_mode(db, run, stated)
+                    settle(db, stated, scans.heard_sources)
+            modes = dict(db.execute("SELECT id, mode FROM runs"))  # A later run may correct one.
+        return [Imported(run, modes[run], added) for run, added in outcomes]
 
     def record(
         self,
@@ -75,30 +93,46 @@ class SurveyStore:
             scans = replace(scans, starts=starts, columns=every, rss_dbm=scans.dense().ravel())
         with self._database.writing("survey") as db:
             if run is None:
-                run = _insert_run(db, mode, scans.labels.device[0], radio, None)
+                run = _insert_run(db, mode, scans.labels.device[0], radio)
             _require(db, run)
             # A run is added to several times a second, so the whole site is read only for news.
             its_rooms = db.execute("SELECT DISTINCT room FROM scans WHERE run = ?", [run])
             if not {"", *(room for (room,) in its_rooms)}.issuperset(scans.labels.room):
                 scans = with_room_names(scans, room_names(db))
-            _insert_scans(db, run, scans, frequencies_mhz or [None] * len(scans))
+            if _insert_scans(db, run, scans, frequencies_mhz or [None] * len(scans)):
+                settle(db, mode, scans.heard_sources)
         return run
 
-    def runs(self) -> list[Run]:
-        shared = ", ".join(
-            f"CASE WHEN min({name}) = max({name}) THEN nullif(min({name}), '') END"
-            for name in _PLACE
-        )
-        query = f"""SELECT runs.id, mode, name, radio, created, count(*), {shared}
-                    FROM runs JOIN scans ON scans.run = runs.id GROUP BY runs.id"""
-        with self._database.reading() as db:
-            return [Run(*row) for row in db.execute(query)]
+    def settle_mode(self, mode: Mode, heard_sources: Iterable[str]) -> bool:
+        """Live scans of this mode hear these sources, so guessed runs that share them have it too.
 
-    def places(self) -> list[tuple[int, str, str, str, float | None, float | None, int]]:
-        """Each run's distinct (run, building, floor, room, x_m, y_m), with the count of scans."""
-        place = "run, building, floor, room, x_m, y_m"
+        Says whether a run's mode changed. Raises LocantError if one should, and the file is
+        read-only.
+        """
+        heard = set(map(source_key, heard_sources))
         with self._database.reading() as db:
-            return db.execute(f"SELECT {place}, count(*) FROM scans GROUP BY {place}").fetchall()
+            runs = guessed_runs_sharing(db, heard)
+        if not runs:
+            return False
+        # A right guess serves as well if it cannot be confirmed in the file.
+        harmless = [LocantError] if all(run.mode == mode for run in runs) else []
+        changed = False
+        with suppress(*harmless), self._database.writing(inferred=True) as db:
+            if changed := settle(db, mode, heard):
+                change_revision(db, "survey")
+        return changed
+
+    def runs(self) -> list[Run]:
+        query = """SELECT runs.id, mode, name, radio, created, count(*)
+                   FROM runs JOIN scans ON scans.run = runs.id GROUP BY runs.id"""
+        with self._database.reading() as db:
+            rows, labels = db.execute(query).fetchall(), _labels_by_run(db)
+        return [Run(*row, *map(_shared, labels[row[0]].values())) for row in rows]
+
+    def places(self) -> list[RunPlace]:
+        """Each run's distinct places. A scan without a floor is on the level that it takes."""
+        with self._database.reading() as db:
+            return _places(db)
 
     def modes(self) -> list[Mode]:
         """The modes that have a survey, mobile first."""
@@ -119,9 +153,13 @@ class SurveyStore:
             db.execute("DELETE FROM sources WHERE id NOT IN (SELECT source FROM run_sources)")
 
     def relabel(self, run: int, **place: float | str) -> None:
-        """Move or rename a run: set x_m, y_m, floor, building or room on all of its scans."""
+        """Move or rename a run: set x_m and y_m, floor, building or room on all of its scans.
+
+        A label can be set only if the run's scans all share one value of it, or all lack it.
+        """
         with self._database.writing("survey") as db:
             _require(db, run)
+            _check_relabelling(run, _labels_by_run(db)[run], place)
             if "room" in place:
                 text = str(place["room"])
                 place["room"] = text.strip() and room_name(text, room_names(db, except_run=run))
@@ -208,20 +246,86 @@ def _require(db: sqlite3.Connection, run: int) -> None:
         raise LocantError(f"There is no survey run {run}. `locant survey list` shows them.")
 
 
-def _insert_run(
-    db: sqlite3.Connection, mode: Mode, name: str, radio: str | None, digest: str | None
+def _places(db: sqlite3.Connection) -> list[RunPlace]:
+    place = "run, building, floor, room, x_m, y_m"
+    rows = db.execute(f"SELECT {place}, count(*) FROM scans GROUP BY {place}").fetchall()
+    if all(floor for _, _, floor, *_ in rows):
+        return rows
+    levels, counts = site_levels(db), Counter[tuple[int, str, str, str, float, float]]()
+    for run, building, floor, room, x_m, y_m, scans in rows:
+        counts[(run, *levels.of(building, floor, room), room, x_m, y_m)] += scans
+    return [(*key, scans) for key, scans in counts.items()]
+
+
+def _labels_by_run(db: sqlite3.Connection) -> dict[int, dict[str, set[Any]]]:
+    """The different values that each run has of each of `_PLACE`."""
+    runs: dict[int, dict[str, set[Any]]] = defaultdict(lambda: {name: set() for name in _PLACE})
+    for run, building, floor, room, x_m, y_m, _ in _places(db):
+        for values, value in zip(
+            runs[run].values(), (x_m, y_m, floor, building, room), strict=True
+        ):
+            values.add(value)
+    return runs
+
+
+def _shared(values: set[Any]) -> Any:
+    """The one value that all of a run's scans have, unless it is blank."""
+    return next(iter(values)) if len(values) == 1 and "" not in values else None
+
+
+def _check_relabelling(run: int, labels: dict[str, set[Any]], place: dict[str, Any]) -> None:
+    """Refuse to replace a label that tells a run's scans apart, as that cannot be undone."""
+    if unknown := place.keys() - _PLACE:
+        raise TypeError(f"Not labels of a place: {', '.join(unknown)}")
+    xy_m = [place[name] for name in ("x_m", "y_m") if name in place]
+    if len(xy_m) == 1 or not all(map(math.isfinite, xy_m)):
+        raise LocantError("To move a run, give both x_m and y_m, in metres.")
+    for name in place:
+        if len(labels[name]) > 1:
+            what = "spots" if name in ("x_m", "y_m") else f"{name}s"
+            raise LocantError(
+                f"Run {run} covers several {what}, so it cannot be given one. To change them, "
+                "export the survey, edit the run's rows, and import those in place of the run."
+            )
+
+
+def _import_run(
+    db: sqlite3.Connection, name: str, stated: Mode | None, scans: Scans, digests: dict[Mode, str]
 ) -> int:
-    values = (mode, name, radio, timestamp(time.time()), digest)
-    return db.execute("INSERT INTO runs VALUES (NULL, ?, ?, ?, ?, ?)", values).lastrowid or 0
+    heard = scans.heard_sources
+    if stated:
+        mode, guessed = stated, False
+    else:
+        mode, guessed = mode_of_similar_run(db, heard) or (mode_that_fits(scans.sources), True)
+    if not guessed:
+        settle(db, mode, heard)
+    run = _insert_run(db, mode, name, digest=digests[mode], mode_guessed=guessed)
+    _insert_scans(db, run, scans, [None] * len(scans))
+    return run
+
+
+def _insert_run(
+    db: sqlite3.Connection,
+    mode: Mode,
+    name: str,
+    radio: str | None = None,
+    *,
+    digest: str | None = None,
+    mode_guessed: bool = False,
+) -> int:
+    values = (mode, name, radio, timestamp(time.time()), digest, mode_guessed)
+    return db.execute("INSERT INTO runs VALUES (NULL, ?, ?, ?, ?, ?, ?)", values).lastrowid or 0
 
 
 def _insert_scans(
     db: sqlite3.Connection, run: int, scans: Scans, frequencies_mhz: Sequence[Channels]
-) -> None:
+) -> bool:
+    """Says whether the scans name a source that is new to the run."""
     upsert = """INSERT INTO sources (name, mhz) VALUES (?, ?)
                 ON CONFLICT (name) DO UPDATE SET mhz = coalesce(excluded.mhz, mhz) RETURNING id"""
     ids = [db.execute(upsert, [s, scans.source_mhz.get(s)]).fetchall()[0][0] for s in scans.sources]
-    db.executemany("INSERT OR IGNORE INTO run_sources VALUES (?, ?)", [(run, each) for each in ids])
+    listen = "INSERT OR IGNORE INTO run_sources VALUES (?, ?)"
+    new_sources = db.executemany(listen, [(run, each) for each in ids]).rowcount
     sources, rss_dbm = np.array(ids, "<i4")[scans.columns], scans.rss_dbm.astype("<f8")
     blobs = (
         (sources[start:end].tobytes(), rss_dbm[start:end].tobytes())
@@ -237,6 +341,7 @@ def _insert_scans(
         ),
     )
     _seal(db, "id > ?", last)
+    return new_sources > 0
 
 
 def _seal(db: sqlite3.Connection, rows: str, value: int) -> None:
@@ -248,13 +353,20 @@ def _checksum(sources: bytes, rss_dbm: bytes, *labels: object) -> int:
     return zlib.crc32(sources + rss_dbm + json.dumps(labels).encode())
 
 
-def _digest(mode: Mode, scans: Scans) -> str:
-    """The same for the same content, whatever the file's name, format or order of columns."""
+def _digests(scans: Scans) -> dict[Mode, str]:
+    """The same for the same content, whatever the file's name, format or order of columns.
+
+    A run is stored under the one for its mode, which may be corrected later: look for both.
+    """
     heard = scans.with_sources(sorted(scans.sources[each] for each in np.unique(scans.columns)))
     order = np.lexsort((heard.columns, heard.rows))
     heard = replace(heard, columns=heard.columns[order], rss_dbm=heard.rss_dbm[order])
     labels = [getattr(heard.labels, name).tolist() for name in _LABELS]
-    digest = hashlib.sha256(json.dumps([mode, heard.sources, labels]).encode())
-    for numbers in (heard.starts, heard.columns, np.nan_to_num(heard.rss_dbm, nan=1.0)):
-        digest.update(numbers.astype("<f8").tobytes())
-    return digest.hexdigest()
+    arrays = (heard.starts, heard.columns, np.nan_to_num(heard.rss_dbm, nan=1.0))
+    numbers = b"".join(each.astype("<f8").tobytes() for each in arrays)
+    return {
+        mode: hashlib.sha256(
+            json.dumps([mode, heard.sources, labels]).encode() + numbers
+        ).hexdigest()
+        for mode in get_args(Mode)
+    }

@@ -7,15 +7,11 @@ from typing import get_args
 
 import numpy as np
 
+from locant.survey.label_text import place_key
 from locant.survey.scans import Scans
 from locant_common.errors import LocantError
 from locant_common.messages import State
 from locant_common.topics import check_name
-
-
-def place_key(name: str) -> str:
-    """What the spellings of one place have in common: `Office`, `OFFICE` and `office.`"""
-    return " ".join(unicodedata.normalize("NFKC", name).casefold().rstrip(".").split())
 
 
 def room_name(text: str, known: Collection[str] = ()) -> str:

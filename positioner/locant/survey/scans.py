@@ -1,5 +1,6 @@
 """Scans and their labels, held sparsely: a scan hears few of a large site's sources."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
 from typing import Any, Self
@@ -7,6 +8,8 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from locant.survey.fills import silent_cells
+from locant.survey.label_text import label, place_labels
 from locant.survey.layout import Room
 from locant_common.errors import LocantError
 from locant_common.readings import SILENT_DBM, STRONGEST_DBM, WEAKEST_DBM, source_key
@@ -17,7 +20,8 @@ Scan = Mapping[str, float | None]
 Floats = NDArray[np.float64]
 Texts = NDArray[np.object_]  # Each is a str; "" is no label.
 
-TEXT_LABELS = ("floor", "building", "room", "device", "walk", "mode")
+PLACE_LABELS = ("floor", "building", "room")
+TEXT_LABELS = (*PLACE_LABELS, "device", "walk", "mode")
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,7 +45,13 @@ class Labels:
 
         def column(name: str, blank: object, dtype: type) -> Any:
             value = given.pop(name, None)
-            return np.full(rows, np.asarray(blank if value is None else value, dtype), dtype)
+            try:
+                return np.full(rows, np.asarray(blank if value is None else value, dtype), dtype)
+            except (TypeError, ValueError) as error:
+                raise LocantError(
+                    f"Cannot use the label {name}: {error}. "
+                    f"Give one value, or one for each of the {rows} scans."
+                ) from error
 
         labels = cls(
             **{name: column(name, np.nan, np.float64) for name in ("x_m", "y_m", "time_s")},
@@ -51,6 +61,24 @@ class Labels:
         if given:
             raise TypeError(f"Not labels: {', '.join(given)}")
         return labels
+
+    @classmethod
+    def parsed(cls, rows: int, **given: Any) -> Self:
+        """As `of`, for a user's values, which mean what they would in a table's cells."""
+        for name in given.keys() & {"x_m", "y_m", "time_s"}:
+            if (values := np.asarray(given[name])).dtype == object:
+                given[name] = _without_na(values.ravel().tolist())
+        labels = cls.of(rows, **given)
+        texts = {}
+        for name in given.keys() & TEXT_LABELS:
+            cells = list(map(str, getattr(labels, name)))
+            counts = Counter(cells)
+            distinct = list(counts)
+            is_place = name in PLACE_LABELS
+            names = place_labels(distinct, [*counts.values()]) if is_place else map(label, distinct)
+            name_of = dict(zip(distinct, names, strict=True))
+            texts[name] = np.array([name_of[cell] for cell in cells], object)
+        return replace(labels, **texts)
 
     @property
     def xy_m(self) -> Floats:
@@ -80,10 +108,45 @@ class Scans:
     labels: Labels
     source_mhz: Mapping[str, int] = field(default_factory=dict)  # Channels, where known.
     drawn_rooms: Sequence[Room] = ()  # Those of the site that the survey came from.
+    levels_resolved: bool = False  # Whether `with_levels` has placed the scans without a floor.
+    # Where each scan is in the table that it was read from, as an editor counts rows or lines.
+    file_rows: NDArray[np.int32] | None = None
 
     @classmethod
     def from_dicts(cls, scans: Iterable[Scan], **labels: Any) -> Self:
-        """Build from `{source: dBm}` scans, with labels as for `Labels.of`."""
+        """Build from a user's `{source: dBm}` scans and labels, by the rules for a table.
+
+        NaN and fills are silent, and None is unmeasured. Labels are as for `Labels.parsed`.
+        """
+        names = _Numbering()
+        counts, numbers, values = list[int](), list[int](), list[Any]()
+        for scan in scans:
+            row = scan if isinstance(scan, dict) else dict(scan.items())  # It may be a Series.
+            counts.append(len(row))
+            numbers += map(names.__getitem__, row)
+            values += row.values()
+        sources = _Numbering()
+        column_of = np.array([sources[source_key(str(name))] for name in names], np.int32)
+        built = cls(
+            tuple(sources),
+            _starts(np.array(counts)),
+            column_of[numbers],
+            collection_dbm(values, len(counts) * len(sources)),
+            Labels.parsed(len(counts), **labels),
+        )
+        built = built.keeping(built.rss_dbm != SILENT_DBM)
+        if len(sources) == len(names):
+            return built
+        # A scan may spell one source in two ways. Its first reading counts.
+        first = np.unique(built.rows * len(sources) + built.columns, return_index=True)[1]
+        return built.keeping(np.isin(np.arange(len(built.columns)), first))
+
+    @classmethod
+    def from_live(cls, scans: Iterable[Scan], **labels: Any) -> Self:
+        """Build from scans as radios report them, with labels as for `Labels.of`.
+
+        Each stands alone: only −100 is silent, however often another value comes.
+        """
         index: dict[str, int] = {}
         starts, columns = [0], list[int]()
         values: list[float | None] = []
@@ -135,6 +198,7 @@ class Scans:
             Labels(**{name: np.concatenate([each[name] for each in labels]) for name in labels[0]}),
             {source: mhz for part in parts for source, mhz in part.source_mhz.items()},
             tuple(drawn_rooms),
+            all(part.levels_resolved for part in parts),
         )
 
     def __len__(self) -> int:
@@ -154,6 +218,12 @@ class Scans:
         """The row of each stored reading."""
         return np.repeat(np.arange(len(self)), np.diff(self.starts))
 
+    @property
+    def heard_sources(self) -> set[str]:
+        """The sources that some scan has a reading of."""
+        heard = np.isfinite(self.rss_dbm) & (self.rss_dbm != SILENT_DBM)
+        return {self.sources[column] for column in np.unique(self.columns[heard]).tolist()}
+
     def dense(self) -> Floats:
         """The inverse of `from_dense`. Mind its size on a large site."""
         matrix = np.full((len(self), len(self.sources)), SILENT_DBM)
@@ -172,6 +242,7 @@ class Scans:
             columns=self.columns[cells],
             rss_dbm=self.rss_dbm[cells],
             labels=Labels(**{name: each[chosen] for name, each in self.labels.columns().items()}),
+            file_rows=None if self.file_rows is None else self.file_rows[chosen],
         )
 
     def with_sources(self, sources: Sequence[str]) -> Self:
@@ -198,12 +269,32 @@ class Scans:
         )
 
 
+class _Numbering(dict[str, int]):
+    """Numbers names in the order in which they are first looked up."""
+
+    def __missing__(self, name: str) -> int:
+        return self.setdefault(name, len(self))
+
+
+def collection_dbm(values: Sequence[Any], cell_count: int) -> Floats:
+    """The values of a user's scans, in one flat list, as dBm. Refuses impossible readings.
+
+    NaN, pandas' NA and fills become −100, and None becomes NaN. `cell_count` is scans times
+    sources, whether or not each scan lists them all.
+    """
+    try:
+        dbm = np.array(values, np.float64)
+    except (TypeError, ValueError):
+        dbm = _as_dbm(_without_na(values))
+    blank = np.flatnonzero(np.isnan(dbm)).tolist()
+    dbm[[cell for cell in blank if values[cell] is not None]] = SILENT_DBM
+    dbm[silent_cells(dbm, cell_count)] = SILENT_DBM
+    return checked_dbm(dbm)
+
+
 def checked_dbm(values: Sequence[float | None] | Floats) -> Floats:
     """Readings as an array, with NaN for None. Refuses those that no radio can measure."""
-    try:
-        dbm = np.asarray(values, np.float64)
-    except (TypeError, ValueError) as error:
-        raise LocantError(f"A reading must be a number of dBm, or None: {error}.") from error
+    dbm = _as_dbm(values)
     impossible = (dbm < WEAKEST_DBM) | (dbm > STRONGEST_DBM)
     if impossible.any():
         raise LocantError(
@@ -211,6 +302,18 @@ def checked_dbm(values: Sequence[float | None] | Floats) -> Floats:
             f"{STRONGEST_DBM:g} dBm, {SILENT_DBM:g} for not heard, or None for unmeasured."
         )
     return dbm
+
+
+def _as_dbm(values: Sequence[float | None] | Floats) -> Floats:
+    try:
+        return np.asarray(values, np.float64)
+    except (TypeError, ValueError) as error:
+        raise LocantError(f"A reading must be a number of dBm, or None: {error}.") from error
+
+
+def _without_na(values: Iterable[Any]) -> list[Any]:
+    """NaN in place of pandas' NA, which is known by its name as pandas is no dependency."""
+    return [np.nan if type(value).__name__ == "NAType" else value for value in values]
 
 
 def _starts(counts: NDArray[Any]) -> NDArray[np.int64]:

@@ -2,15 +2,17 @@
 
 import io
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Annotated, Any
 
 import msgspec
+import numpy as np
 from msgspec import Meta, Raw, Struct
 
+from locant.survey.label_text import tidy
 from locant.survey.scans import Scans
 from locant.tables import limits
-from locant.tables.spelling import shown, tidy
+from locant.tables.spelling import shown
 from locant.tables.times import unix_s
 from locant_common.errors import LocantError
 from locant_common.messages import MAX_WINDOW_SOURCES, Text, decode
@@ -83,34 +85,39 @@ def parse_scan(payload: bytes) -> Find3Scan:
 def read_dump(data: bytes) -> tuple[Scans, list[str]]:
     """Scans from a dump, or from the reply to `/api/v1/data/FAMILY`, and notes on them."""
     labels: dict[str, list[Any]] = {"room": [], "device": [], "time_s": []}
+    numbers: list[int] = []
     dropped = 0
 
     def readings() -> Iterator[dict[str, float]]:
         nonlocal dropped
-        for place, body in _bodies(data):
+        for unit, number, body in _bodies(data):
             try:
                 scan = parse_scan(body)
             except LocantError as error:
                 raise LocantError(
-                    f"{place} is no FIND3 scan: {shown(str(error), 120)}. Mend or delete it."
+                    f"{unit} {number} is no FIND3 scan: {shown(str(error), 120)}. "
+                    "Mend or delete it."
                 ) from error
             for name, values in labels.items():
                 values.append(getattr(scan, name))
-            limits.check(len(labels["room"]), limits.MAX_SCANS, "scans")
+            numbers.append(number)
+            limits.check(len(numbers), limits.MAX_SCANS, "scans")
             dropped += scan.dropped
             yield scan.rss_dbm
 
-    scans = Scans.from_dicts(readings(), **labels)
+    scans = Scans.from_live(readings(), **labels)
+    scans = replace(scans, file_rows=np.array(numbers, np.int32))
     limits.check(len(scans.sources), limits.MAX_COLUMNS, "sources")
     losses = [f"impossible readings dropped: {dropped}"] if dropped else []
     return scans, ["FIND3 scans, Wi-Fi only", *losses]
 
 
-def _bodies(data: bytes) -> Iterator[tuple[str, bytes]]:
+def _bodies(data: bytes) -> Iterator[tuple[str, int, bytes]]:
+    """Each scan's JSON, after "line" or "entry" and its number."""
     try:
         whole = msgspec.json.decode(data, type=_Reply | list[Raw])
     except (msgspec.DecodeError, RecursionError):
         lines = enumerate(io.BytesIO(data), 1)
-        return ((f"line {number}", line) for number, line in lines if line.strip())
+        return (("line", number, line) for number, line in lines if line.strip())
     bodies = whole if isinstance(whole, list) else [data] if whole.data is None else whole.data
-    return ((f"entry {number}", bytes(body)) for number, body in enumerate(bodies, 1))
+    return (("entry", number, bytes(body)) for number, body in enumerate(bodies, 1))

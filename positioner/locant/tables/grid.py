@@ -10,10 +10,11 @@ from itertools import chain, count, islice
 import numpy as np
 from numpy.typing import NDArray
 
+from locant.survey.fills import may_be_fill
+from locant.survey.label_text import is_missing, tidy
 from locant.tables import limits
-from locant.tables.fills import may_be_fill
 from locant.tables.header import ALIASES, find_header, is_label, name_and_unit
-from locant.tables.spelling import decimal_marks, is_missing, number, shown, tidy
+from locant.tables.spelling import decimal_marks, number, shown
 from locant_common.errors import LocantError
 
 Codes = NDArray[np.int32]

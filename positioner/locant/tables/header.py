@@ -6,7 +6,8 @@ from collections.abc import Sequence
 from functools import lru_cache
 from statistics import median_high
 
-from locant.tables.spelling import UNMEASURED, VERBATIM, bare, is_missing, number, tidy
+from locant.survey.label_text import UNMEASURED, VERBATIM, is_missing, tidy
+from locant.tables.spelling import bare, number
 
 _AXIS = (
     "@ @m @meters @metres pos@ @pos position@ @position coord@ @coord coordinate@ @coordinate "

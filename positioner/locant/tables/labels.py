@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from locant.survey.room_names import place_key
+from locant.survey.label_text import is_missing, label, place_labels
 from locant.survey.scans import Floats, Texts
 from locant.tables.grid import Codes, Grid
 from locant.tables.header import ALIASES, name_and_unit
-from locant.tables.spelling import SUMMARIES, THOUSANDS, VERBATIM, is_missing, label, number, shown
+from locant.tables.spelling import SUMMARIES, THOUSANDS, number, shown
 from locant.tables.times import counted_s, dated_s, past_midnight_s
 from locant_common.errors import LocantError
 
@@ -22,6 +22,7 @@ _PER_METRE = {"cm": 100, "mm": 1000, "ft": 1 / 0.3048, "feet": 1 / 0.3048} | dic
 )
 _PER_SECOND = {"ms": 1e3, "us": 1e6, "μs": 1e6, "ns": 1e9, "min": 1 / 60, "h": 1 / 3600}
 _FARTHEST_M = 1e8  # Projected coordinates reach 2e7.
+_MOST_NOTES = 10  # They all go on one line.
 
 
 def find_columns(grid: Grid, roles: Iterable[str], taken: Iterable[int] = ()) -> dict[str, int]:
@@ -86,15 +87,11 @@ def names_in(grid: Grid, column: int) -> tuple[Texts, Codes]:
 
 def _places(grid: Grid, texts: list[str], codes: Codes) -> Texts:
     """Names, each in the spelling that most of its rows have."""
-    names = np.array([label(text) for text in texts], object)
-    usual: dict[str, str] = {}
-    for index in np.argsort(-np.bincount(codes), kind="stable").tolist():
-        name = usual.setdefault(place_key(names[index]), names[index])
-        if name and name != names[index] and not texts[index].startswith(VERBATIM):
-            if len(grid.notes) < 10:
-                grid.notes.append(f"{shown(names[index])} read as {shown(name)}")
-            names[index] = name
-    return names
+    names = place_labels(texts, np.bincount(codes).tolist())
+    for given, name in zip(map(label, texts), names, strict=True):
+        if given != name and len(grid.notes) < _MOST_NOTES:
+            grid.notes.append(f"{shown(given)} read as {shown(name)}")
+    return np.array(names, object)
 
 
 def _metres(grid: Grid, column: int, texts: list[str]) -> Floats:

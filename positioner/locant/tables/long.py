@@ -72,6 +72,7 @@ def read_long(grid: Grid, columns: dict[str, int]) -> Scans:
         means,
         Labels.of(len(first_rows), **{n: v[codes[first_rows]] for n, (v, codes) in labels.items()}),
         _channels(grid, columns["mhz"], names, source_of) if "mhz" in columns else {},
+        file_rows=grid.row_numbers[first_rows],
     )
 
 

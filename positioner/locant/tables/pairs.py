@@ -37,5 +37,6 @@ def read_pair(path: Path, grid: Grid) -> tuple[Scans, list[str]]:
     readings.names[:] = [f"AP{column + 1:03}" for column in range(len(readings.names))]
     labels = read_labels(places, {_ROLES[column]: column for column in range(len(places.names))})
     by_row = {name: values[codes] for name, (values, codes) in labels.items()}
-    scans = replace(read_wide(readings), labels=Labels.of(len(places), **by_row))
+    placed = Labels.of(len(places), **by_row)
+    scans = replace(read_wide(readings), labels=placed, file_rows=places.row_numbers)
     return scans, [f"paired with {sibling.name}", *readings.notes]

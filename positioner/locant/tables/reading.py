@@ -23,7 +23,7 @@ _JSON = re.compile(rb'(\xef\xbb\xbf)?\s*(\[\s*)?\{\s*"')
 
 @dataclass(frozen=True, slots=True)
 class Table:
-    scans: Scans
+    scans: Scans  # Its `file_rows` say where each scan is in the file.
     how: str  # One line that says how the file was read.
 
 

@@ -6,10 +6,11 @@ from collections.abc import Collection
 import numpy as np
 from numpy.typing import NDArray
 
+from locant.survey.fills import ALWAYS_FILLS, fill_values
+from locant.survey.label_text import UNMEASURED, VERBATIM, is_missing, label, tidy
 from locant.survey.scans import Floats
-from locant.tables.fills import ALWAYS_FILLS, fill_values
 from locant.tables.grid import Grid, Indices
-from locant.tables.spelling import UNMEASURED, VERBATIM, is_missing, label, number, tidy
+from locant.tables.spelling import number
 from locant_common.readings import SILENT_DBM, STRONGEST_DBM, WEAKEST_DBM, parse_mac, source_key
 
 # Offsets, accelerations and flags lie near zero, where readings hardly ever do.
@@ -42,14 +43,14 @@ class Signals:
 
     def source_columns(self, certain: Collection[int]) -> list[int]:
         """Those that are certain, named like sources, hold mostly readings, or are empty."""
-        likely = self._with_namesakes(self.reading_counts() > 0) or self._candidates
+        likely = self._with_similar_names(self.reading_counts() > 0) or self._candidates
         self.silence_fills([*{*likely, *certain}], len(self._grid) * len({*likely, *certain}))
         readings = self.reading_counts()
         others = self._column_counts(self._dbm != SILENT_DBM) - readings
         mostly = (readings > 0) & ((others == 1) | (readings >= 2 * others))
         empty = [column for column in self._candidates if not others[column]]
         extremes = filter(self._repeats_others, self._grid.named("min", "max")[:2])
-        return sorted({*self._with_namesakes(mostly), *empty} - {*extremes} | {*certain})
+        return sorted({*self._with_similar_names(mostly), *empty} - {*extremes} | {*certain})
 
     def _repeats_others(self, column: int) -> bool:
         """Whether each reading is in another column too, as in a summary of its row."""
@@ -68,7 +69,7 @@ class Signals:
         typical = (self._dbm >= WEAKEST_DBM) & (self._dbm < TYPICAL_BELOW_DBM)
         return self._column_counts(typical & (self._dbm != SILENT_DBM) | np.isnan(self._dbm))
 
-    def _with_namesakes(self, chosen: NDArray[np.bool_]) -> list[int]:
+    def _with_similar_names(self, chosen: NDArray[np.bool_]) -> list[int]:
         """Add MACs to the chosen columns, `AP2` if `AP1` is among them, and `pi-b` for `pi-a`."""
         names = self._grid.names
         stems = {c: _SERIAL.sub("0", tidy(names[c]).lower()) for c in self._candidates}
@@ -87,8 +88,8 @@ class Signals:
         values, same = np.unique(self._dbm, return_inverse=True)
         totals = zip(values.tolist(), np.bincount(same, text_counts).tolist(), strict=True)
         counts = {dbm: int(n) for dbm, n in totals if n and dbm != SILENT_DBM and dbm < _NO_NUMBER}
-        silent_cells = cells - int(text_counts[self._dbm != SILENT_DBM].sum())
-        for code in np.flatnonzero(np.isin(self._dbm, fill_values(counts, silent_cells))).tolist():
+        silent_count = cells - int(text_counts[self._dbm != SILENT_DBM].sum())
+        for code in np.flatnonzero(np.isin(self._dbm, fill_values(counts, silent_count))).tolist():
             if not texts[code].startswith(VERBATIM):
                 self._dbm[code] = SILENT_DBM
 

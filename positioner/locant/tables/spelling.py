@@ -5,28 +5,15 @@ import re
 import unicodedata
 from collections.abc import Sequence
 
-# A leading apostrophe keeps the rest of a cell exactly as it is, as in a spreadsheet.
-VERBATIM = "'"
-UNMEASURED = "?"
+from locant.survey.label_text import VERBATIM, tidy
+
 SUMMARIES = ("average", "avg", "mean", "median", "total", "sum")
-MISSING = frozenset(
-    ["", "-", "--", "–", "—", "nan", "-nan", "na", "n/a", "#n/a", "<na>", "nat", "null", "none"]
-)
 
 _NUMBER = re.compile(r"(?P<sign>[-+(]?) ?(?P<digits>[.,]?\d[\d.,' ]*(e[-+]?\d+)?)(?P<end>[-)]?)")
 _UNIT = re.compile(r" ?(dbm|db|m|s)$")
 _GROUPED = re.compile(r"[1-9]\d{0,2}([.,' ])\d{3}(\1\d{3})*(?P<fraction>(?!\1)[.,]\d+)?")
-_WHOLE = re.compile(r"(-?\d+)([.,]0+)?")
 THOUSANDS = re.compile(r"\D*[1-9]\d{0,2}[.,]\d{3}\D*")
 _LONGEST_NUMBER = 64
-
-
-def tidy(cell: str) -> str:
-    return unicodedata.normalize("NFC", cell.strip().strip("\0"))
-
-
-def is_missing(cell: str) -> bool:
-    return tidy(cell).lower() in MISSING
 
 
 def number(cell: str) -> float:
@@ -60,16 +47,6 @@ def decimal_marks(cells: Sequence[str]) -> set[str]:
         return any(not THOUSANDS.fullmatch(cell) and not math.isnan(number(cell)) for cell in last)
 
     return set(filter(is_decimal, ".,"))
-
-
-def label(cell: str) -> str:
-    """The name in a cell. Programs that hold floors as numbers write floor 1 as 1.0."""
-    if cell.startswith(VERBATIM):
-        return cell[1:]
-    if (text := tidy(cell)).lower() in MISSING or text == UNMEASURED:
-        return ""
-    whole = _WHOLE.fullmatch(text.replace("−", "-"))
-    return unicodedata.normalize("NFKC", whole[1]) if whole else text
 
 
 def bare(name: str) -> str:

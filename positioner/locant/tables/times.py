@@ -6,9 +6,9 @@ from datetime import UTC, datetime
 
 import numpy as np
 
+from locant.survey.label_text import is_missing, tidy
 from locant.survey.scans import Floats
 from locant.tables.grid import Grid
-from locant.tables.spelling import is_missing, tidy
 
 _DAY_S = 86_400
 _SERIAL_1970, _SERIAL_2000, _SERIAL_2100 = 25_569, 36_526, 73_051  # As spreadsheets count days.

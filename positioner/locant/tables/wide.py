@@ -4,13 +4,14 @@ from collections.abc import Collection
 
 import numpy as np
 
+from locant.survey.label_text import tidy
 from locant.survey.scans import Labels, Scans
 from locant.tables import limits
 from locant.tables.grid import Grid, NoTableError
 from locant.tables.header import LABELS, may_be_source
 from locant.tables.labels import compass_columns, find_columns, read_labels
 from locant.tables.signals import Signals, source_and_mhz
-from locant.tables.spelling import bare, shown, tidy
+from locant.tables.spelling import bare, shown
 from locant_common.errors import LocantError
 
 
@@ -70,4 +71,5 @@ def read_wide(grid: Grid, expected: Collection[str] = ()) -> Scans:
         dbm,
         Labels.of(len(grid), **labels),
         {source: mhz for source, mhz in named.values() if mhz is not None and source in index},
+        file_rows=grid.row_numbers,
     )

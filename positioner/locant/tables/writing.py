@@ -13,12 +13,12 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 
-from locant.survey.room_names import place_key
+from locant.survey.fills import fill_values
+from locant.survey.label_text import UNMEASURED, VERBATIM, label, place_key
 from locant.survey.scans import Scans
-from locant.tables.fills import fill_values
 from locant.tables.header import is_known, may_be_source
 from locant.tables.signals import TYPICAL_BELOW_DBM, source_and_mhz
-from locant.tables.spelling import SUMMARIES, UNMEASURED, VERBATIM, bare, label
+from locant.tables.spelling import SUMMARIES, bare
 from locant_common.errors import LocantError
 from locant_common.readings import SILENT_DBM, parse_mac
 

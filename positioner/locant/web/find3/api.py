@@ -11,8 +11,8 @@ from starlette.routing import BaseRoute, WebSocketRoute
 from locant.operations.recorder import LEARNING_S
 from locant.operations.recording import Place
 from locant.service.service import Service
+from locant.survey.label_text import tidy
 from locant.tables.find3 import Find3Scan
-from locant.tables.spelling import tidy
 from locant.web.calls import Call, refusal, route
 from locant.web.find3.answers import Answers
 from locant.web.find3.posts import read_post

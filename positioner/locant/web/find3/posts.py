@@ -2,8 +2,8 @@
 
 from dataclasses import replace
 
+from locant.survey.label_text import tidy
 from locant.tables.find3 import Find3Scan, parse_scan
-from locant.tables.spelling import tidy
 from locant_common.errors import LocantError
 from locant_common.readings import parse_mac
 from locant_common.topics import check_level

@@ -1,6 +1,13 @@
-"""A site's rooms by name. A room exists once a scan is labelled with it, or it is drawn."""
+"""The rooms and levels of a site, which its scans, drawn rooms and plans name between them."""
 
 import sqlite3
+
+from locant.survey.levels import Levels
+
+
+def site_levels(db: sqlite3.Connection) -> Levels:
+    places = "SELECT building, floor, room FROM scans UNION SELECT building, floor, name FROM rooms"
+    return Levels(db.execute(places), db.execute("SELECT building, floor FROM plans"))
 
 
 def room_names(

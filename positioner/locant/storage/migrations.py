@@ -1,0 +1,70 @@
+"""Bringing a site file of an older format up to this release's (docs/site-file.md)."""
+
+import os
+import sqlite3
+import stat
+from contextlib import closing, suppress
+from pathlib import Path
+
+# The statements that make each format from the one before. A released entry never changes.
+# schema.sql makes the newest format directly, and a test holds the two to the same result.
+MIGRATIONS = {
+    2: (
+        "ALTER TABLE runs ADD COLUMN mode_guessed INTEGER NOT NULL DEFAULT 0",
+        # Format 1 did not record whether an import stated its mode.
+        "UPDATE runs SET mode_guessed = 1 WHERE digest NOT NULL",
+        "DELETE FROM maps",
+    ),
+}
+FORMAT_VERSION = max(MIGRATIONS)
+
+
+def format_of(db: sqlite3.Connection) -> int:
+    return int(db.execute("PRAGMA user_version").fetchone()[0])
+
+
+def migrate(db: sqlite3.Connection) -> None:
+    """Apply every missing migration, within the caller's transaction."""
+    for version in range(format_of(db) + 1, FORMAT_VERSION + 1):
+        for statement in MIGRATIONS[version]:
+            db.execute(statement)
+        db.execute(f"PRAGMA user_version = {version}")
+
+
+def keep_copy(path: Path, version: int) -> Path:
+    """Copy a site file, less its history, to `NAME.format-N`. The caller holds its write lock."""
+    path = path.resolve()
+    copy = path.with_name(f"{path.name}.format-{version}")
+    draft = copy.with_name(f"{copy.name}-new")
+    original = path.stat()
+    draft.unlink(missing_ok=True)  # A killed attempt may have left it.
+    try:
+        draft.touch(0o600, exist_ok=False)
+        _copy_without_history(path, draft)
+        # Only root may give a file away, but anyone may choose among their own groups.
+        for owner in ((-1, original.st_gid), (original.st_uid, -1)):
+            with suppress(AttributeError, OSError):  # Windows has no chown.
+                os.chown(draft, *owner)
+        draft.chmod(stat.S_IMODE(original.st_mode))
+        return draft.replace(copy)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def _copy_without_history(path: Path, draft: Path) -> None:
+    """Table by table, so that no history reaches the copy's bytes even for a moment."""
+    with closing(sqlite3.connect(draft.as_uri(), isolation_level=None, uri=True)) as db:
+        db.execute("PRAGMA journal_mode = OFF")  # An unfinished draft is thrown away.
+        db.execute("ATTACH ? AS old", [f"{path.as_uri()}?mode=ro"])
+        db.execute("BEGIN")
+        for pragma in ("application_id", "user_version"):
+            (value,) = db.execute(f"PRAGMA old.{pragma}").fetchone()
+            db.execute(f"PRAGMA main.{pragma} = {value}")
+        own = "SELECT type, name, sql FROM old.sqlite_master WHERE name NOT GLOB 'sqlite_*'"
+        for kind, name, sql in db.execute(own).fetchall():
+            db.execute(sql)
+            if kind == "table" and name != "history":
+                db.execute(f'INSERT INTO main."{name}" SELECT * FROM old."{name}"')
+        db.execute("DELETE FROM main.sqlite_sequence")
+        db.execute("INSERT INTO main.sqlite_sequence SELECT * FROM old.sqlite_sequence")
+        db.commit()

@@ -1,0 +1,51 @@
+"""The name that a label's text stands for, whether it comes from a table or from Python."""
+
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Sequence
+
+# A leading apostrophe keeps the rest of a cell exactly as it is, as in a spreadsheet.
+VERBATIM = "'"
+UNMEASURED = "?"
+MISSING = frozenset(
+    ["", "-", "--", "–", "—", "nan", "-nan", "na", "n/a", "#n/a", "<na>", "nat", "null", "none"]
+)
+
+_WHOLE = re.compile(r"(-?\d+)([.,]0+)?")
+
+
+def tidy(cell: str) -> str:
+    return unicodedata.normalize("NFC", cell.strip().strip("\0"))
+
+
+def is_missing(cell: str) -> bool:
+    return tidy(cell).lower() in MISSING
+
+
+def label(cell: str) -> str:
+    """The name in a cell. Programs that hold floors as numbers write floor 1 as 1.0."""
+    if cell.startswith(VERBATIM):
+        return cell[1:]
+    if (text := tidy(cell)).lower() in MISSING or text == UNMEASURED:
+        return ""
+    whole = _WHOLE.fullmatch(text.replace("−", "-"))
+    return unicodedata.normalize("NFKC", whole[1]) if whole else text
+
+
+def place_key(name: str) -> str:
+    """What the spellings of one place have in common: `Office`, `OFFICE` and `office.`"""
+    return " ".join(unicodedata.normalize("NFKC", name).casefold().rstrip(".").split())
+
+
+def place_labels(cells: Sequence[str], counts: Sequence[int]) -> list[str]:
+    """Each cell's room, floor or building, in the spelling that most rows have."""
+    names = [label(cell) for cell in cells]
+    rows = Counter[str]()
+    for name, count in zip(names, counts, strict=True):
+        rows[name] += count
+    usual = {place_key(name): name for name, _ in reversed(rows.most_common())}
+    return [
+        name if cell.startswith(VERBATIM) or not place_key(name) else usual[place_key(name)]
+        for cell, name in zip(cells, names, strict=True)
+    ]
