@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from locant_collector.nl80211 import MONITOR, Interface
-from locant_collector.settings import SourceKind
+from locant_collector.settings import BackendKind
 from locant_common.errors import LocantError
 from locant_common.readings import parse_mac
 
@@ -14,7 +14,7 @@ _BUY = "Plug in a USB adapter that has monitor mode, such as an MT7612U or an AR
 
 class Choice(NamedTuple):
     interface: Interface
-    source: SourceKind  # Never "auto".
+    backend: BackendKind  # Never "auto".
     shared: bool  # Its radio carries a connection, so it must not be tuned.
 
 
@@ -32,7 +32,7 @@ class Uplinks:
 
 
 def choose(
-    interfaces: Sequence[Interface], wanted: str | None, source: SourceKind, take_uplink: bool
+    interfaces: Sequence[Interface], wanted: str | None, backend: BackendKind, take_uplink: bool
 ) -> Choice:
     """Pick the wanted adapter, or else the only suitable one, or raise LocantError."""
     adapters = [one for one in interfaces if one.phy is not None or one.radiotap]
@@ -45,17 +45,17 @@ def choose(
         raise LocantError(f"This machine has no Wi-Fi adapter. {_BUY}.")
     busy = {one.phy for one in interfaces if one.connected and one.phy is not None}
     radios = {one.phy for one in adapters if one.phy is not None}
-    told = wanted and (source == "monitor" or len(radios) > 1)
+    told = wanted and (backend == "monitor" or len(radios) > 1)
     if not (told or any(one.connected and not one.virtual for one in interfaces)):
         # With no other way out, any radio may be the uplink that has merely not joined yet.
         busy = radios - {one.phy for one in interfaces if one.iftype == MONITOR}
     able = [one for one in candidates if one.radiotap or one.can_monitor]
     free = [one for one in able if one.radiotap or one.phy not in busy]
     monitors = free or (able if take_uplink else [])
-    if monitors and source != "scan":
+    if monitors and backend != "scan":
         chosen = _only(monitors)
         return Choice(chosen, "monitor", chosen.radiotap and chosen.phy in busy)
-    if source == "monitor":
+    if backend == "monitor":
         raise _no_monitor(candidates, able)
     scanners = [one for one in candidates if one.phy is not None]
     if not scanners:

@@ -12,8 +12,8 @@ from locant_common.errors import LocantError
 from locant_common.options import Command, Program, broker_options, config_option, setting
 
 if TYPE_CHECKING:
-    from locant_collector.outlets import Outlet
     from locant_collector.settings import Settings
+    from locant_collector.sinks import Sink
     from locant_collector.windows import Windower
 
 _interface = setting(
@@ -82,8 +82,8 @@ def run(**values: Any) -> None:
     _need_linux()
     from locant_collector.daemon import Daemon
 
-    with closing(_outlet(settings, replay=False)) as outlet:
-        Daemon(settings, _windower(settings), outlet).run()
+    with closing(_sink(settings, replay=False)) as sink:
+        Daemon(settings, _windower(settings), sink).run()
 
 
 @main.command()
@@ -113,9 +113,9 @@ def replay(capture: str, speed: float | None, **values: Any) -> None:
         raise LocantError("--speed must be 0, for flat out, or more.")
     for stop in (signal.SIGINT, signal.SIGTERM):
         signal.signal(stop, lambda number, _: sys.exit(128 + number))
-    with closing(_outlet(settings, replay=True)) as outlet:
+    with closing(_sink(settings, replay=True)) as sink:
         tuned_mhz = settings.channels_mhz or None
-        Replay(_windower(settings), outlet, settings.window_s, speed, tuned_mhz).run(capture)
+        Replay(_windower(settings), sink, settings.window_s, speed, tuned_mhz).run(capture)
 
 
 @main.command()
@@ -130,32 +130,32 @@ def listen(capture: str | None, as_csv: bool, **adapter: Any) -> None:
     """Show who is heard, in a capture or on the air. Nothing is sent."""
     import signal
 
-    from locant_collector.census import Census
     from locant_collector.radiotap import DROP_CAUSES
+    from locant_collector.transmitters import TransmitterStats
 
-    census = Census()
-    lines = census.csv if as_csv else census.table
+    transmitters = TransmitterStats()
+    lines = transmitters.csv if as_csv else transmitters.table
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         if capture:
             from locant_collector.capture import read_capture
 
             for _, data in read_capture(capture):
-                census.read(data)
+                transmitters.read(data)
         else:
             _need_linux()
             from locant_collector.sampling import sample_adapter
 
-            sample_adapter(census.read, **adapter)
+            sample_adapter(transmitters.read, **adapter)
     except KeyboardInterrupt:
         pass
     except LocantError:
-        if census:  # What came before the fault still holds.
+        if transmitters:  # What came before the fault still holds.
             click.echo("\n".join(lines()))
         raise
     click.echo("\n".join(lines()))
-    if census.dropped_frames:
-        click.echo(f"Dropped {census.dropped_frames} {DROP_CAUSES}", err=True)
+    if transmitters.dropped_frames:
+        click.echo(f"Dropped {transmitters.dropped_frames} {DROP_CAUSES}", err=True)
 
 
 @main.command()
@@ -182,8 +182,8 @@ def _need_linux() -> None:
         raise LocantError("Only Linux can drive an adapter. Here, use `replay` on a capture.")
 
 
-def _outlet(settings: Settings, *, replay: bool) -> Outlet:
-    from locant_collector.outlets import Printer, Publisher
+def _sink(settings: Settings, *, replay: bool) -> Sink:
+    from locant_collector.sinks import Printer, Publisher
 
     if settings.broker is None:
         return Printer()

@@ -1,4 +1,4 @@
-"""The daemon: an adapter, a source, and one loop."""
+"""The daemon: an adapter, a backend, and one loop."""
 
 import logging
 import os
@@ -7,15 +7,15 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 
 from locant_collector.adapters import Uplinks, choose
-from locant_collector.monitor import MonitorSource
+from locant_collector.monitor import MonitorBackend
 from locant_collector.nl80211 import Kernel
-from locant_collector.outlets import Outlet
-from locant_collector.plans import FixedPlan, MobilePlan, Plan
 from locant_collector.radio import Radio, explained
-from locant_collector.scan import ScanSource
+from locant_collector.scan import ScanBackend
+from locant_collector.schedules import ChannelSchedule, FixedSchedule, MobileSchedule
 from locant_collector.settings import Settings
-from locant_collector.status import Health
-from locant_collector.supervision import Keeper, Source
+from locant_collector.sinks import Sink
+from locant_collector.status import RadioStatus
+from locant_collector.supervisor import Backend, BackendSupervisor
 from locant_collector.windows import Windower
 from locant_common.errors import LocantError
 from locant_common.messages import Listen
@@ -25,47 +25,49 @@ log = logging.getLogger(__name__)
 
 
 class Daemon:
-    def __init__(self, settings: Settings, windower: Windower, outlet: Outlet) -> None:
-        self._settings, self._windower, self._outlet = settings, windower, outlet
-        self._plan: Plan = (
-            FixedPlan(settings.window_s, settings.macs, time.time)
+    def __init__(self, settings: Settings, windower: Windower, sink: Sink) -> None:
+        self._settings, self._windower, self._sink = settings, windower, sink
+        self._schedule: ChannelSchedule = (
+            FixedSchedule(settings.window_s, settings.macs, time.time)
             if settings.mode == "fixed"
-            else MobilePlan(settings.window_s)
+            else MobileSchedule(settings.window_s)
         )
         self._kernel = Kernel()
         self._uplinks = Uplinks()
-        self._source = settings.source
+        self._backend = settings.backend
         self._radio: str | None = None
-        outlet.on_listen = self._follow
+        sink.on_listen = self._follow
 
     def run(self) -> None:
-        supervisor = Supervisor()
-        windower, outlet = self._windower, self._outlet
-        keeper = Keeper(self._open_source, windower, self._settings.window_s, time.monotonic)
-        with closing(self._kernel), closing(keeper):
+        process = Supervisor()
+        windower, sink = self._windower, self._sink
+        supervisor = BackendSupervisor(
+            self._open_backend, windower, self._settings.window_s, time.monotonic
+        )
+        with closing(self._kernel), closing(supervisor):
             if "NOTIFY_SOCKET" not in os.environ:
-                keeper.open()  # Somebody at a terminal wants the error. A service waits it out.
-            supervisor.ready()
-            while not supervisor.stopping:
-                window = keeper.step()
-                outlet.health = Health(
-                    self._radio, windower.frames, windower.dropped_frames, keeper.problem
+                supervisor.open()  # Somebody at a terminal wants the error. A service waits it out.
+            process.ready()
+            while not process.stopping:
+                window = supervisor.step()
+                sink.radio_status = RadioStatus(
+                    self._radio, windower.frames, windower.dropped_frames, supervisor.problem
                 )
                 if window is not None:
-                    outlet.send(window)
-                outlet.poll(keeper.wait_s)
-                supervisor.feed_watchdog()
+                    sink.send(window)
+                sink.poll(supervisor.wait_s)
+                process.feed_watchdog()
 
     def _follow(self, listen: Listen) -> None:
         self._windower.follow(listen)
-        self._plan.follow(listen)
+        self._schedule.follow(listen)
 
     @contextmanager
-    def _open_source(self) -> Iterator[Source]:
+    def _open_backend(self) -> Iterator[Backend]:
         settings, kernel = self._settings, self._kernel
         with explained("the adapters"):
             found = self._uplinks.mark(kernel.interfaces())
-        choice = choose(found, settings.interface, self._source, settings.take_uplink)
+        choice = choose(found, settings.interface, self._backend, settings.take_uplink)
         interface = choice.interface
         driver = interface.driver or "unknown"
         # Another kind of radio reads differently, so it may not stand in for an unplugged one.
@@ -75,11 +77,13 @@ class Daemon:
             explained(interface.name),
             closing(Radio(kernel, choice, settings.channels_mhz)) as radio,
         ):
-            work = radio, self._windower, self._plan, settings.window_s
-            source = ScanSource(kernel, *work) if choice.source == "scan" else MonitorSource(*work)
-            with closing(source):
-                source.step()  # A lack of privilege may show only now.
+            work = radio, self._windower, self._schedule, settings.window_s
+            backend = (
+                ScanBackend(kernel, *work) if choice.backend == "scan" else MonitorBackend(*work)
+            )
+            with closing(backend):
+                backend.step()  # A lack of privilege may show only now.
                 if self._radio is None:
-                    log.info("Using %s, with the %s source", interface.name, choice.source)
-                self._radio, self._source = driver, choice.source
-                yield source
+                    log.info("Using %s, with the %s source", interface.name, choice.backend)
+                self._radio, self._backend = driver, choice.backend
+                yield backend

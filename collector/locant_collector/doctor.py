@@ -11,14 +11,14 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from locant_collector.adapters import Choice, choose
-from locant_collector.census import Census
 from locant_collector.channels import FIRST_6_GHZ_MHZ
 from locant_collector.nl80211 import Interface, Kernel
-from locant_collector.plans import MobilePlan
-from locant_collector.radio import Radio, Taken, explained
+from locant_collector.radio import AdapterInUse, Radio, explained
 from locant_collector.sampling import sample
-from locant_collector.scan import ScanSource
+from locant_collector.scan import ScanBackend
+from locant_collector.schedules import MobileSchedule
 from locant_collector.settings import Settings
+from locant_collector.transmitters import TransmitterStats
 from locant_collector.windows import MobileWindower
 from locant_common.errors import LocantError
 from locant_common.link import Link
@@ -58,12 +58,12 @@ def _radio_side(settings: Settings) -> Iterator[Finding]:
         try:
             with explained("the adapters"):
                 found = kernel.interfaces()
-            choice = choose(found, settings.interface, settings.source, settings.take_uplink)
+            choice = choose(found, settings.interface, settings.backend, settings.take_uplink)
         except LocantError as error:
             yield Finding("FAIL", "adapter", str(error))
             return
         interface = choice.interface
-        yield Finding("ok", "adapter", f"{interface.name}, with the {choice.source} source")
+        yield Finding("ok", "adapter", f"{interface.name}, with the {choice.backend} source")
         obstacles = [permissions]
         if interface.phy is not None:
             yield _driver(interface)
@@ -100,7 +100,7 @@ def _driver(interface: Interface) -> Finding:
 
 
 def _monitor_mode(choice: Choice) -> str:
-    if choice.source == "monitor":
+    if choice.backend == "monitor":
         return "supported"
     return f"{'supported' if choice.interface.can_monitor else 'unsupported'}, and not needed"
 
@@ -119,7 +119,7 @@ def _rfkill(interface: Interface) -> str:
 
 def _network_manager(choice: Choice) -> str:
     name = choice.interface.name
-    if choice.source == "scan":
+    if choice.backend == "scan":
         return "scans can share the adapter"
     if not shutil.which("nmcli"):
         return "not installed"
@@ -135,14 +135,14 @@ def _network_manager(choice: Choice) -> str:
 
 def _frames(kernel: Kernel, choice: Choice, settings: Settings) -> str:
     name = choice.interface.name
-    if choice.source == "scan":
+    if choice.backend == "scan":
         with explained(name):
             sources = _scan(kernel, choice, settings)
     else:
-        census = Census()
+        transmitters = TransmitterStats()
         seconds = LISTEN_S if choice.interface.channels_mhz else UNTUNED_LISTEN_S
-        sample(kernel, choice, settings.channels_mhz, census.read, seconds)
-        sources = len(census)
+        sample(kernel, choice, settings.channels_mhz, transmitters.read, seconds)
+        sources = len(transmitters)
     if not sources:
         raise LocantError(
             f"{name} heard no frame with a signal strength. Check the antenna, the power supply "
@@ -154,17 +154,17 @@ def _frames(kernel: Kernel, choice: Choice, settings: Settings) -> str:
 def _scan(kernel: Kernel, choice: Choice, settings: Settings) -> int:
     try:
         radio = Radio(kernel, choice, settings.channels_mhz)
-    except Taken:  # A running collector keeps the kernel's cache fresh.
+    except AdapterInUse:  # A running collector keeps the kernel's cache fresh.
         return len(kernel.scan_results(choice.interface.index))
     deadline_s = time.monotonic() + SCAN_S
     with (
         closing(radio),
-        closing(ScanSource(kernel, radio, MobileWindower(), MobilePlan(1.0), 1.0)) as source,
+        closing(ScanBackend(kernel, radio, MobileWindower(), MobileSchedule(1.0), 1.0)) as backend,
     ):
         while time.monotonic() < deadline_s:
-            if window := source.step():
+            if window := backend.step():
                 return len(window.rss_dbm)
-            time.sleep(source.wait_s)
+            time.sleep(backend.wait_s)
     return 0
 
 

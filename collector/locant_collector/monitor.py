@@ -5,8 +5,8 @@ from collections import deque
 from collections.abc import Iterator
 from statistics import median_low
 
-from locant_collector.plans import MIN_DWELL_S, Plan, Visit
 from locant_collector.radio import Radio
+from locant_collector.schedules import MIN_DWELL_S, ChannelSchedule, Visit
 from locant_collector.sniffer import Sniffer
 from locant_collector.windows import Windower
 from locant_common.messages import Window
@@ -15,11 +15,13 @@ from locant_common.messages import Window
 BATCH_S = 0.025
 
 
-class MonitorSource:
-    """Follows the plan from channel to channel, or just listens if we may not tune the radio."""
+class MonitorBackend:
+    """Follows the schedule from channel to channel, or just listens if it may not tune."""
 
-    def __init__(self, radio: Radio, windower: Windower, plan: Plan, window_s: float) -> None:
-        self._radio, self._windower, self._plan = radio, windower, plan
+    def __init__(
+        self, radio: Radio, windower: Windower, schedule: ChannelSchedule, window_s: float
+    ) -> None:
+        self._radio, self._windower, self._schedule = radio, windower, schedule
         self._window_s = max(window_s, MIN_DWELL_S)
         self._sniffer = Sniffer(radio.interface.name)
         self._opened_s: float | None = None
@@ -75,7 +77,7 @@ class MonitorSource:
         self._visited_mhz, self._missed_mhz = set(), set()
         if self._radio.channels_mhz:
             tuning_s = median_low(self._tunings_s or [0.0])
-            self._visits = self._plan.visits(self._radio.channels_mhz, self._opened_s, tuning_s)
+            self._visits = self._schedule.visits(self._radio.channels_mhz, self._opened_s, tuning_s)
             self._windower.visit_mhz.clear()
             self._move_on()
         else:
@@ -92,5 +94,5 @@ class MonitorSource:
         )
         window = windower.close(now_s, time.time(), now_s - self._opened_s, tuned_mhz)
         if window is not None:
-            self._plan.observe(window, windower.beacon_mhz, now_s)
+            self._schedule.observe(window, windower.beacon_mhz, now_s)
         return window

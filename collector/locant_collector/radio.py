@@ -34,7 +34,7 @@ _CAUSES = {
 }
 
 
-class Taken(LocantError):
+class AdapterInUse(LocantError):
     """Another collector holds the adapter."""
 
 
@@ -58,7 +58,7 @@ def explained(name: str) -> Iterator[None]:
 
 
 class Radio:
-    """An adapter that is up, in the mode that its source needs, until close()."""
+    """An adapter that is up, in the mode that its backend needs, until close()."""
 
     def __init__(self, kernel: Kernel, choice: Choice, only_mhz: Collection[int] = ()) -> None:
         self._kernel = kernel
@@ -78,7 +78,7 @@ class Radio:
                 self._set_mode(choice, undo)
             elif not interface.up:
                 kernel.set_up(interface.index, True)
-            if choice.source == "monitor":
+            if choice.backend == "monitor":
                 self._try_tuning(choice.shared)
             self._undo = undo.pop_all()
 
@@ -109,7 +109,7 @@ class Radio:
         if interface.iftype == MONITOR:
             with suppress(OSError, msgspec.DecodeError):
                 original, crashed = msgspec.json.decode(record.read_bytes(), type=_Original), True
-        iftype = MONITOR if choice.source == "monitor" else STATION
+        iftype = MONITOR if choice.backend == "monitor" else STATION
         if iftype == STATION and original.iftype != STATION:
             raise LocantError(
                 f"{interface.name} cannot scan, as it is not in managed mode. Use another adapter, "
@@ -155,7 +155,7 @@ def _claim(interface: Interface) -> socket.socket:
         lock.bind(f"\0locant-collector-phy{interface.phy}")
     except OSError as error:
         lock.close()
-        raise Taken(
+        raise AdapterInUse(
             f"Another locant-collector is using {interface.name}. Stop it, or set --interface."
         ) from error
     return lock

@@ -10,7 +10,7 @@ from locant_collector.channels import FIRST_6_GHZ_MHZ, channel_mhz
 from locant_common.readings import STRONGEST_DBM, WEAKEST_DBM
 
 # What a frame tells about its sender.
-BEACON = 0  # Or a probe response: an access point, at a steady power.
+BEACON = 0  # Or a probe response: an access point, at a constant transmit power.
 LEAKED_BEACON = 1  # The same, heard from a neighbouring channel, where it reads low.
 PROBE = 2  # A station that asks on every channel in turn.
 TRAFFIC = 3  # Anything else, which is sent on the sender's own channel.

@@ -6,9 +6,9 @@ from collections.abc import Collection
 
 from locant_collector.capture import CaptureError, read_capture
 from locant_collector.outbox import IN_FLIGHT
-from locant_collector.outlets import Outlet
 from locant_collector.radiotap import DROP_CAUSES
-from locant_collector.status import DEAF_AFTER_S, Health
+from locant_collector.sinks import Sink
+from locant_collector.status import DEAF_AFTER_S, RadioStatus
 from locant_collector.windows import Windower
 from locant_common.errors import LocantError
 
@@ -25,12 +25,12 @@ class Replay:
     def __init__(
         self,
         windower: Windower,
-        outlet: Outlet,
+        sink: Sink,
         window_s: float,
         speed: float,
         tuned_mhz: Collection[int] | None,
     ) -> None:
-        self._windower, self._outlet = windower, outlet
+        self._windower, self._sink = windower, sink
         self._window_us = round(window_s * 1e6)
         self._speed = speed
         self._tuned_mhz = tuned_mhz
@@ -39,11 +39,11 @@ class Replay:
         self._paced: tuple[int, float] | None = None  # A capture time, and when it was due.
         self._dry: tuple[int, float] | None = None  # A pipe's last frame, and since when.
         self._heard_s = time.monotonic()
-        outlet.on_listen = windower.follow
+        sink.on_listen = windower.follow
 
     def run(self, path: str) -> None:
-        self._note_health()
-        self._outlet.connect()
+        self._note_radio_status()
+        self._sink.connect()
         try:
             self._read(path)
         except CaptureError:
@@ -94,7 +94,7 @@ class Replay:
         if window := self._windower.close(end_s, end_s, duration_s, self._tuned_mhz):
             self._heard_s = time.monotonic()
             self._await_broker(IN_FLIGHT - 1)
-            self._outlet.send(window)
+            self._sink.send(window)
 
     def _pace(self, time_us: int) -> None:
         if not self._speed or self._paced is None:
@@ -120,7 +120,7 @@ class Replay:
     def _await_broker(self, most_pending: int) -> None:
         deadline_s = time.monotonic() + BROKER_PATIENCE_S
         self._poll(0)
-        while self._outlet.pending > most_pending:
+        while self._sink.pending > most_pending:
             self._poll(0.05)
             if time.monotonic() > deadline_s:
                 raise LocantError(
@@ -129,11 +129,13 @@ class Replay:
                 )
 
     def _poll(self, timeout_s: float) -> None:
-        self._note_health()
-        self._outlet.poll(timeout_s)
+        self._note_radio_status()
+        self._sink.poll(timeout_s)
 
-    def _note_health(self) -> None:
+    def _note_radio_status(self) -> None:
         quiet_s = time.monotonic() - self._heard_s - self._window_us / 1e6 / (self._speed or 1)
         problem = "The capture has no frames here." if quiet_s > DEAF_AFTER_S else None
         windower = self._windower
-        self._outlet.health = Health("replay", windower.frames, windower.dropped_frames, problem)
+        self._sink.radio_status = RadioStatus(
+            "replay", windower.frames, windower.dropped_frames, problem
+        )

@@ -8,8 +8,8 @@ from contextlib import ExitStack, closing
 from locant_collector.adapters import Choice, choose
 from locant_collector.channels import chosen_mhz, usual_channels
 from locant_collector.nl80211 import Kernel
-from locant_collector.plans import MIN_DWELL_S
-from locant_collector.radio import Radio, Taken, explained
+from locant_collector.radio import AdapterInUse, Radio, explained
+from locant_collector.schedules import MIN_DWELL_S
 from locant_collector.sniffer import Sniffer
 
 Reader = Callable[[bytes], None]
@@ -32,7 +32,7 @@ def sample(
     with explained(choice.interface.name), ExitStack() as held:
         try:
             radio = held.enter_context(closing(Radio(kernel, choice, only_mhz)))
-        except Taken:
+        except AdapterInUse:
             if not choice.interface.radiotap:
                 raise
             radio = None

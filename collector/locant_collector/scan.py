@@ -4,9 +4,9 @@ import errno
 import time
 
 from locant_collector.nl80211 import Kernel
-from locant_collector.plans import Plan
 from locant_collector.radio import Radio
 from locant_collector.radiotap import BEACON
+from locant_collector.schedules import ChannelSchedule
 from locant_collector.windows import Windower
 from locant_common.messages import Window
 from locant_common.readings import STRONGEST_DBM, WEAKEST_DBM
@@ -16,15 +16,25 @@ REST_S = 0.4
 _AGE_SLACK_S = 0.02  # The kernel counts ages in ticks of up to 10 ms.
 
 
-class ScanSource:
-    """One scan of the plan's channels makes one window."""
+class ScanBackend:
+    """One scan of the schedule's channels makes one window."""
 
     wait_s = 0.05
 
     def __init__(
-        self, kernel: Kernel, radio: Radio, windower: Windower, plan: Plan, window_s: float
+        self,
+        kernel: Kernel,
+        radio: Radio,
+        windower: Windower,
+        schedule: ChannelSchedule,
+        window_s: float,
     ) -> None:
-        self._kernel, self._radio, self._windower, self._plan = kernel, radio, windower, plan
+        self._kernel, self._radio, self._windower, self._schedule = (
+            kernel,
+            radio,
+            windower,
+            schedule,
+        )
         self._index = radio.interface.index
         self._window_s = window_s
         self._events = kernel.scan_events()
@@ -50,7 +60,9 @@ class ScanSource:
 
     def _start(self, now_s: float) -> None:
         if not self._scanning_mhz:  # Or else the last attempt did not get through.
-            self._scanning_mhz = {v.mhz for v in self._plan.visits(self._radio.channels_mhz, now_s)}
+            self._scanning_mhz = {
+                v.mhz for v in self._schedule.visits(self._radio.channels_mhz, now_s)
+            }
         try:
             self._kernel.start_scan(self._index, sorted(self._scanning_mhz))
         except OSError as error:
@@ -74,5 +86,5 @@ class ScanSource:
                 self._windower.dropped_frames += 1
         window = self._windower.close(now_s, time.time(), now_s - started_s, scanned_mhz)
         if window is not None:
-            self._plan.observe(window, self._windower.beacon_mhz, now_s)
+            self._schedule.observe(window, self._windower.beacon_mhz, now_s)
         return window

@@ -10,7 +10,7 @@ from locant_common.errors import LocantError
 from locant_common.readings import Mode, parse_mac
 from locant_common.topics import Topics, check_level
 
-SourceKind = Literal["auto", "monitor", "scan"]
+BackendKind = Literal["auto", "monitor", "scan"]
 
 WINDOW_RANGE_S = (0.1, 600.0)
 
@@ -18,7 +18,7 @@ WINDOW_RANGE_S = (0.1, 600.0)
 @dataclass(frozen=True, slots=True)
 class Settings:
     interface: str | None
-    source: SourceKind
+    backend: BackendKind  # The user knows it as --source.
     take_uplink: bool
     mode: Mode
     window_s: float
@@ -34,7 +34,7 @@ def settings_from(
     site: str,
     name: str | None,
     mode: Mode,
-    source: SourceKind,
+    source: BackendKind,
     mac: tuple[str, ...],
     channel: tuple[int, ...],
     **others: Any,
@@ -42,7 +42,7 @@ def settings_from(
     """Build Settings from the command line's values."""
     settings = Settings(
         mode=mode,
-        source="monitor" if mode == "fixed" else source,
+        backend="monitor" if mode == "fixed" else source,
         topics=Topics(site),
         name=check_level(socket.gethostname() if name is None else name, "collector"),
         macs=tuple(_mac(text) for text in mac),

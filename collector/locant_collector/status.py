@@ -8,11 +8,11 @@ from locant_common.messages import CollectorStatus
 log = logging.getLogger(__name__)
 
 DEAF_AFTER_S = 10.0  # A hundred beacons, and longer than a sweep of the usual channels.
-NAMESAKE_GONE_S = 10.0  # Three missed reports.
+DUPLICATE_GONE_S = 10.0  # Three missed reports.
 SAME_AGE_S = 0.5  # More than a report takes to arrive.
 
 
-class Health(NamedTuple):
+class RadioStatus(NamedTuple):
     """The radio's side of the status. A problem means deaf."""
 
     radio: str | None = None
@@ -21,7 +21,7 @@ class Health(NamedTuple):
     problem: str | None = None
 
 
-class Namesakes:
+class DuplicateNames:
     """Watches our own status topic. Of two collectors with one name, the later one holds back."""
 
     def __init__(self, name: str, boot: str, started_s: float) -> None:
@@ -33,7 +33,7 @@ class Namesakes:
         if status.state == "offline":  # A will, which has just overwritten our retained status.
             return True
         news = self.problem(now_s) is None
-        self._clash_until_s = now_s + NAMESAKE_GONE_S
+        self._clash_until_s = now_s + DUPLICATE_GONE_S
         if status.uptime_s is not None:
             lead_s = self._started_s - (now_s - status.uptime_s)
             if lead_s > 0 if abs(lead_s) > SAME_AGE_S else (status.boot or "") < self._boot:

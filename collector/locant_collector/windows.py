@@ -110,7 +110,7 @@ class Windower(FrameReader):
 
     @abstractmethod
     def follow(self, listen: Listen) -> None:
-        """Take the positioner's wishes."""
+        """Take what the positioner asks collectors to listen for."""
 
     @abstractmethod
     def _wants(self, sender: bytes, kind: int) -> bool: ...

@@ -100,10 +100,10 @@ class Link:
                 )
 
     def close(self) -> None:
-        """Publish the will, which a clean goodbye would discard, and disconnect."""
+        """Publish the will, which the broker discards on a clean exit, and disconnect."""
         if self._will:
             self.publish(self._will.topic, self._will.payload, retain=self._will.retained, qos=1)
-        # Closing with input unread resets the connection, and the broker loses our last words.
+        # Closing with input unread resets the connection, and the broker loses our last messages.
         deadline_s = time.monotonic() + 1.0
         while self.connected and not self._confirmed() and time.monotonic() < deadline_s:
             self.poll(0.05)
@@ -118,13 +118,13 @@ class Link:
         return receipt is None or bool(receipt.rc) or receipt.is_published()
 
     def _work(self, timeout_s: float) -> None:
-        client = self._client or self._dial(timeout_s)
+        client = self._client or self._await_connection(timeout_s)
         if client is not None:
             self._exchange(client, timeout_s)
             if client.socket() is None:
                 self._lose(self._refusal or "the connection was lost")
 
-    def _dial(self, timeout_s: float) -> Client | None:
+    def _await_connection(self, timeout_s: float) -> Client | None:
         # On a thread, as DNS, TCP and TLS can each block for longer than a watchdog waits.
         if self._attempt is None and time.monotonic() >= self._retry_at_s:
             self._attempt = Future()
@@ -145,7 +145,7 @@ class Link:
 
     def _open(self, attempt: Future[Client]) -> None:
         client = Client(CallbackAPIVersion.VERSION2, self._client_id, reconnect_on_failure=False)
-        client.on_connect = lambda _client, _data, _flags, reason, _more: self._greet(reason)
+        client.on_connect = lambda _client, _data, _flags, reason, _more: self._on_connack(reason)
         client.on_message = lambda _client, _data, message: self._receive(message)
         if self._tls:
             client.tls_set_context(self._tls)
@@ -180,7 +180,7 @@ class Link:
             timeout_s = 0
         client.loop_misc()
 
-    def _greet(self, reason: ReasonCode) -> None:
+    def _on_connack(self, reason: ReasonCode) -> None:
         if reason.is_failure or self._client is None:
             self._refusal = f"it refused the login ({reason})"
             return

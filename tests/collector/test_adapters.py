@@ -21,7 +21,7 @@ HWSIM_COPY = replace(ETHERNET, name="hwsim0", radiotap=True, connected=False)
 
 
 @pytest.mark.parametrize(
-    ("interfaces", "wanted", "source", "expected"),
+    ("interfaces", "wanted", "backend", "expected"),
     [
         ([ONBOARD, DONGLE, HWSIM_COPY], None, "auto", ("wlan1", "monitor", False)),
         ([LAPTOP, DONGLE], None, "auto", ("wlan1", "monitor", False)),
@@ -38,13 +38,13 @@ HWSIM_COPY = replace(ETHERNET, name="hwsim0", radiotap=True, connected=False)
         ([ONBOARD, DONGLE], "wlan1", "scan", ("wlan1", "scan", False)),
     ],
 )
-def test_choices(interfaces, wanted, source, expected):
-    choice = choose(interfaces, wanted, source, take_uplink=False)
-    assert (choice.interface.name, choice.source, choice.shared) == expected
+def test_choices(interfaces, wanted, backend, expected):
+    choice = choose(interfaces, wanted, backend, take_uplink=False)
+    assert (choice.interface.name, choice.backend, choice.shared) == expected
 
 
 @pytest.mark.parametrize(
-    ("interfaces", "wanted", "source", "cause"),
+    ("interfaces", "wanted", "backend", "cause"),
     [
         ([ETHERNET], None, "auto", "no Wi-Fi adapter"),
         ([ETHERNET, DONGLE], "eth0", "auto", "eth0 is not a Wi-Fi adapter.*wlan1"),
@@ -58,9 +58,9 @@ def test_choices(interfaces, wanted, source, expected):
         ([HWSIM_COPY], None, "scan", "no radio to scan with"),
     ],
 )
-def test_refusals(interfaces, wanted, source, cause):
+def test_refusals(interfaces, wanted, backend, cause):
     with pytest.raises(LocantError, match=cause):
-        choose(interfaces, wanted, source, take_uplink=False)
+        choose(interfaces, wanted, backend, take_uplink=False)
 
 
 def test_an_uplink_that_drops_for_a_moment_is_still_not_taken():

@@ -1,4 +1,4 @@
-"""The monitor source, with its plan and windower, on a simulated radio and clock."""
+"""The monitor backend, with its schedule and windower, on a simulated radio and clock."""
 
 import random
 from types import SimpleNamespace
@@ -6,7 +6,7 @@ from types import SimpleNamespace
 import pytest
 
 from locant_collector import monitor
-from locant_collector.plans import FixedPlan, MobilePlan
+from locant_collector.schedules import FixedSchedule, MobileSchedule
 from locant_collector.windows import FixedWindower, MobileWindower
 from locant_common.messages import Listen, Window
 from tests.collector.frames import AP, OTHER_AP, PHONE, beacon, data, stranger
@@ -42,23 +42,23 @@ class Rig:
     def drops(self):
         return 0
 
-    def windows(self, windower, plan, seconds):
+    def windows(self, windower, schedule, seconds):
         windows, end_s = [], self.now_s + seconds
         with pytest.MonkeyPatch.context() as patch:
             patch.setattr(monitor, "time", self)
             patch.setattr(monitor, "Sniffer", lambda name: self)
-            source = monitor.MonitorSource(self, windower, plan, 1)
+            backend = monitor.MonitorBackend(self, windower, schedule, 1)
             while self.now_s < end_s:
-                windows.append(source.step())
-                since_s, self.now_s = self.now_s, self.now_s + max(source.wait_s, 0.001)
+                windows.append(backend.step())
+                since_s, self.now_s = self.now_s, self.now_s + max(backend.wait_s, 0.001)
                 ticks = range(int(since_s * 100), int(self.now_s * 100))
                 self.log |= dict.fromkeys(ticks, self.mhz)
         return list(filter(None, windows))
 
     def fixed_windows(self, device_mhz, seconds):
-        plan = FixedPlan(1, device_mhz, self.time)
-        plan.follow(Listen(device_mhz=device_mhz))
-        return self.windows(FixedWindower(device_mhz), plan, seconds)
+        schedule = FixedSchedule(1, device_mhz, self.time)
+        schedule.follow(Listen(device_mhz=device_mhz))
+        return self.windows(FixedWindower(device_mhz), schedule, seconds)
 
 
 @pytest.mark.parametrize("beacons_mhz", [[2437], [2437, 2442], [2442]])
@@ -66,10 +66,10 @@ def test_a_fixed_collector_does_not_settle_where_a_device_only_leaks(beacons_mhz
     air = {mhz: [data(dbm=-40 if mhz == 2437 else -60, mhz=mhz)] for mhz in (2432, 2437, 2442)}
     for mhz in beacons_mhz:
         air[mhz].append(beacon(AP, mhz=mhz))
-    rig, plan = Rig(air), FixedPlan(1, [PHONE], lambda: rig.now_s)
+    rig, schedule = Rig(air), FixedSchedule(1, [PHONE], lambda: rig.now_s)
     first_mhz = 2442 if 2437 in beacons_mhz else 2437
-    plan.observe(Window(rss_dbm={}, source_mhz={PHONE: first_mhz}), beacons_mhz, rig.now_s)
-    for window in rig.windows(FixedWindower([PHONE]), plan, 90)[-40:]:
+    schedule.observe(Window(rss_dbm={}, source_mhz={PHONE: first_mhz}), beacons_mhz, rig.now_s)
+    for window in rig.windows(FixedWindower([PHONE]), schedule, 90)[-40:]:
         assert (window.rss_dbm, window.source_mhz) == ({PHONE: -40}, {PHONE: 2437})
 
 
@@ -97,8 +97,8 @@ def test_a_turn_that_is_mostly_spent_tuning_is_heard_but_not_claimed():
 @pytest.mark.parametrize(("stuck", "other_dbm"), [(True, None), (False, -100)])
 def test_a_radio_that_stays_on_one_channel_does_not_claim_the_others(stuck, other_dbm):
     rig = Rig({2412: [beacon(AP)], 5180: [beacon(OTHER_AP, mhz=5180)]})
-    windower, plan = MobileWindower(), MobilePlan(1)
-    assert rig.windows(windower, plan, 5)[-1].rss_dbm == {AP: -60, OTHER_AP: -60}
+    windower, schedule = MobileWindower(), MobileSchedule(1)
+    assert rig.windows(windower, schedule, 5)[-1].rss_dbm == {AP: -60, OTHER_AP: -60}
     rig.air = {mhz: [beacon(AP)] for mhz in (rig.channels_mhz if stuck else [2412])}
-    for window in rig.windows(windower, plan, 10)[1:]:
+    for window in rig.windows(windower, schedule, 10)[1:]:
         assert window.rss_dbm == {AP: -60, OTHER_AP: other_dbm}

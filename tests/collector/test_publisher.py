@@ -5,7 +5,7 @@ from contextlib import closing
 
 import pytest
 
-from locant_collector.outlets import Publisher
+from locant_collector.sinks import Publisher
 from locant_common.broker import broker_from
 from locant_common.messages import Window
 from locant_common.topics import Topics
@@ -29,9 +29,9 @@ def payloads(peer):
 
 @pytest.fixture
 def pi(mosquitto):
-    with publisher(mosquitto) as outlet:
-        outlet.connect()
-        yield outlet
+    with publisher(mosquitto) as sink:
+        sink.connect()
+        yield sink
 
 
 def test_a_window_is_kept_until_acknowledged_even_through_a_restart(mosquitto, pi):
@@ -59,23 +59,23 @@ def test_a_stale_will_does_not_stand(mosquitto, pi):
 
 def test_a_retained_status_from_before_a_power_cut_is_no_clash(mosquitto, caplog):
     mosquitto.client().publish(STATUS, '{"state":"online","boot":"x","uptime_s":99}', retain=True)
-    with publisher(mosquitto) as outlet:
-        outlet.connect()
+    with publisher(mosquitto) as sink:
+        sink.connect()
     assert "clash" not in caplog.text
 
 
-def test_of_two_namesakes_both_report_it_and_only_the_first_sends(mosquitto, pi, caplog):
+def test_of_two_with_one_name_both_report_it_and_only_the_first_sends(mosquitto, pi, caplog):
     time.sleep(1)
     windows, statuses = mosquitto.client(WINDOWS), mosquitto.client(STATUS)
 
     def reporters():
         return {one["boot"] for one in payloads(statuses) if "clash" in (one["problem"] or "")}
 
-    with publisher(mosquitto) as twin:
-        work_until(lambda: len(reporters()) == 2, pi, twin)
-        twin.send(Window(rss_dbm={AP: -80}))
+    with publisher(mosquitto) as duplicate:
+        work_until(lambda: len(reporters()) == 2, pi, duplicate)
+        duplicate.send(Window(rss_dbm={AP: -80}))
         pi.send(Window(rss_dbm={AP: -60}))
-        work_until(lambda: payloads(windows) and not pi.pending + twin.pending, pi, twin)
+        work_until(lambda: payloads(windows) and not pi.pending + duplicate.pending, pi, duplicate)
     assert [window["boot"] for window in payloads(windows)] == [pi.boot]
     assert "No broker" not in caplog.text
 

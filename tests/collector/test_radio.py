@@ -12,9 +12,9 @@ from pyroute2.netlink.nl80211 import nl80211cmd
 
 from locant_collector.adapters import Choice
 from locant_collector.nl80211 import MONITOR, STATION, Bss, Interface, Kernel
-from locant_collector.plans import MobilePlan
-from locant_collector.radio import Radio, Taken, explained
-from locant_collector.scan import ScanSource
+from locant_collector.radio import AdapterInUse, Radio, explained
+from locant_collector.scan import ScanBackend
+from locant_collector.schedules import MobileSchedule
 from locant_collector.windows import MobileWindower
 from locant_common.errors import LocantError
 from tests.collector.frames import AP, FAR_AP, OTHER_AP, PHONE, address
@@ -27,10 +27,10 @@ class FakeKernel:
         self.errors = {}  # By method or by channel.
         self.scans, self.outcomes, self.cache = [], [], []
 
-    def choice(self, source="monitor"):
+    def choice(self, backend="monitor"):
         interface = Interface(7, "wlan0", (), self.up, self.iftype == MONITOR, connected=False)
         radio = {"phy": os.getpid(), "iftype": self.iftype, "channels_mhz": (2412, 2437, 5180)}
-        return Choice(replace(interface, **radio), source, shared=False)
+        return Choice(replace(interface, **radio), backend, shared=False)
 
     def _may(self, what):
         if what in self.errors:
@@ -75,15 +75,15 @@ def test_the_adapter_is_given_back_as_it_was(tmp_path):
     assert not list(tmp_path.iterdir())
 
 
-@pytest.mark.parametrize("source", ["monitor", "scan"])
-def test_the_adapter_is_given_back_after_an_earlier_crash(tmp_path, source):
+@pytest.mark.parametrize("backend", ["monitor", "scan"])
+def test_the_adapter_is_given_back_after_an_earlier_crash(tmp_path, backend):
     kernel = FakeKernel()
     with closing(Radio(kernel, kernel.choice())):
         [record] = tmp_path.iterdir()
         left_behind = record.read_bytes()
     record.write_bytes(left_behind)
     kernel.iftype = MONITOR
-    Radio(kernel, kernel.choice(source)).close()
+    Radio(kernel, kernel.choice(backend)).close()
     assert (kernel.iftype, kernel.up) == (STATION, True)
 
 
@@ -118,7 +118,7 @@ def test_a_channel_that_the_driver_refuses_is_given_up():
 def test_two_collectors_cannot_share_a_radio():
     kernel = FakeKernel()
     with closing(Radio(kernel, kernel.choice())):
-        with pytest.raises(Taken):
+        with pytest.raises(AdapterInUse):
             Radio(kernel, kernel.choice())
         assert kernel.iftype == MONITOR
 
@@ -131,19 +131,19 @@ def test_a_scan_waits_its_turn_survives_an_abort_and_drops_stale_entries():
         Bss(address(FAR_AP), 19, 5180, age_s=0.0),
     ]
     with closing(Radio(kernel, kernel.choice("scan"))) as radio:
-        source = ScanSource(kernel, radio, MobileWindower(), MobilePlan(0.1), 0.1)
+        backend = ScanBackend(kernel, radio, MobileWindower(), MobileSchedule(0.1), 0.1)
         kernel.errors["scan"] = errno.EBUSY
         kernel.outcomes.append(True)  # Somebody else's scan.
-        assert source.step() is None
+        assert backend.step() is None
         kernel.errors.clear()
-        wait_for(lambda: source.step() or kernel.scans)
+        wait_for(lambda: backend.step() or kernel.scans)
         kernel.outcomes.append(False)
         aborted_s = time.monotonic()
-        assert source.step() is None
-        wait_for(lambda: source.step() or len(kernel.scans) == 2)
+        assert backend.step() is None
+        wait_for(lambda: backend.step() or len(kernel.scans) == 2)
         assert time.monotonic() - aborted_s > 0.3
         kernel.outcomes.append(True)
-        window = source.step()
+        window = backend.step()
     assert (window.rss_dbm, window.frequencies_mhz) == ({AP: -61}, [2412, 2437, 5180])
 
 

@@ -128,16 +128,16 @@ def test_swapped_arguments_destroy_nothing(site, table):
 
 
 def test_damage_anywhere_is_reported_or_harmless(site, tmp_path):
-    whole, expected, chance = (
+    whole, expected, rng = (
         site.path.read_bytes(),
         content(site.survey("mobile")),
         random.Random(0),
     )
     used = [offset for offset, byte in enumerate(whole) if byte and offset >= 16]
     reported = 0
-    for offset in chance.sample(used, 300) + used[-600:]:
+    for offset in rng.sample(used, 300) + used[-600:]:
         damaged = bytearray(whole)
-        damaged[offset] ^= 1 << chance.randrange(8)
+        damaged[offset] ^= 1 << rng.randrange(8)
         (tmp_path / "damaged.locant").write_bytes(damaged)
         try:
             assert content(read_survey(tmp_path / "damaged.locant", "mobile")) == expected, offset

@@ -166,7 +166,7 @@ class SurveyStore:
             for name in _PLACE:
                 if name in place:
                     db.execute(f"UPDATE scans SET {name} = ? WHERE run = ?", [place[name], run])
-            _seal(db, "run = ?", run)
+            _store_checksums(db, "run = ?", run)
             placeless = "SELECT 1 FROM scans WHERE run = ? AND room = '' AND x_m + y_m IS NULL"
             if db.execute(placeless, [run]).fetchone():
                 raise LocantError(f"Run {run} would have no place. Give it a room, or x and y.")
@@ -340,11 +340,11 @@ def _insert_scans(
             for label, mhz, pair in zip(labels, frequencies_mhz, blobs, strict=True)
         ),
     )
-    _seal(db, "id > ?", last)
+    _store_checksums(db, "id > ?", last)
     return new_sources > 0
 
 
-def _seal(db: sqlite3.Connection, rows: str, value: int) -> None:
+def _store_checksums(db: sqlite3.Connection, rows: str, value: int) -> None:
     db.create_function("checksum", -1, _checksum)
     db.execute(f"UPDATE scans SET crc32 = checksum({_CONTENT}) WHERE {rows}", [value])
 

@@ -7,7 +7,7 @@ from locant_collector.radiotap import BEACON, LEAKED_BEACON, PEER_RESPONSE, Fram
 MAX_TRANSMITTERS = 500_000
 
 
-class Census(FrameReader):
+class TransmitterStats(FrameReader):
     """Counts every transmitter's frames."""
 
     def __init__(self) -> None:

@@ -9,7 +9,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable
 
 from locant_collector.outbox import Outbox, Receipt
-from locant_collector.status import Health, Namesakes
+from locant_collector.status import DuplicateNames, RadioStatus
 from locant_common import __version__
 from locant_common.broker import Broker
 from locant_common.errors import LocantError
@@ -22,15 +22,15 @@ log = logging.getLogger(__name__)
 
 STATUS_EVERY_S = 3.0
 WARN_EVERY_S = 60.0
-GREETING_S = 2.0  # For our own status to come back. A broker may not let us read it.
+ECHO_TIMEOUT_S = 2.0  # For our own status to come back. A broker may not let us read it.
 
 
-class Outlet(ABC):
+class Sink(ABC):
     """Numbers the windows and passes them on. Its owner calls poll() instead of sleeping."""
 
     def __init__(self) -> None:
         self.boot = secrets.token_hex(4)
-        self.health = Health()
+        self.radio_status = RadioStatus()
         self.on_listen: Callable[[Listen], None] = lambda _: None
         self._seq = itertools.count()
 
@@ -44,19 +44,19 @@ class Outlet(ABC):
         return 0
 
     def connect(self) -> None:  # noqa: B027
-        """Wait until windows can go and the positioner's wishes are in, or raise LocantError."""
+        """Wait until windows can go and the `listen` message is in, or raise LocantError."""
 
     def poll(self, timeout_s: float) -> None:
         time.sleep(timeout_s)
 
     def close(self) -> None:  # noqa: B027
-        """Say goodbye."""
+        """Disconnect, and report that the collector is offline."""
 
     @abstractmethod
     def _deliver(self, window: Window) -> None: ...
 
 
-class Printer(Outlet):
+class Printer(Sink):
     """JSON lines."""
 
     def _deliver(self, window: Window) -> None:
@@ -64,7 +64,7 @@ class Printer(Outlet):
         sys.stdout.buffer.flush()
 
 
-class Publisher(Outlet):
+class Publisher(Sink):
     """Windows and status over MQTT. A replay keeps its order, and fails rather than lose one."""
 
     def __init__(
@@ -75,14 +75,14 @@ class Publisher(Outlet):
         self._status_topic = topics.collector_status(name)
         self._outbox = Outbox(keep_order=replay)
         self._started_s = time.monotonic()
-        self._namesakes = Namesakes(name, self.boot, self._started_s)
+        self._duplicate_names = DuplicateNames(name, self.boot, self._started_s)
         self._status_due_s = self._warn_at_s = 0.0
-        self._reported = self._started_s, Health()
-        self._greeted = False
+        self._reported = self._started_s, RadioStatus()
+        self._echoed = False
         will = CollectorStatus(state="offline", mode=mode, boot=self.boot, version=__version__)
         self._link = Link(
             broker,
-            f"locant-{name}-{self.boot}",  # With one id, namesakes would throw each other off.
+            f"locant-{name}-{self.boot}",  # With one id, duplicates would disconnect each other.
             subscriptions=[topics.listen, self._status_topic],
             will=Message(self._status_topic, encode(will), retained=True),
             on_connect=self._resume,
@@ -94,8 +94,8 @@ class Publisher(Outlet):
 
     def connect(self) -> None:
         self._link.connect()
-        deadline_s = time.monotonic() + GREETING_S
-        while not self._greeted and time.monotonic() < deadline_s:
+        deadline_s = time.monotonic() + ECHO_TIMEOUT_S
+        while not self._echoed and time.monotonic() < deadline_s:
             self.poll(0.05)
 
     def poll(self, timeout_s: float) -> None:
@@ -125,18 +125,18 @@ class Publisher(Outlet):
         elif message.topic == self._status_topic and not message.retained:
             status = decode(message.payload or b'{"state":"offline"}', CollectorStatus)
             if status.boot == self.boot and status.state != "offline":
-                self._greeted = True  # Retained messages come before this echo.
-            elif self._namesakes.hear(status, time.monotonic()):
+                self._echoed = True  # Retained messages come before this echo.
+            elif self._duplicate_names.hear(status, time.monotonic()):
                 self._status_due_s = 0.0
 
     def _flush(self) -> None:
         now_s = time.monotonic()
-        changed = self.health.problem != self._reported[1].problem
+        changed = self.radio_status.problem != self._reported[1].problem
         if self._link.ready and (changed or now_s >= self._status_due_s):
             self._report(now_s)
-        if self._namesakes.must_yield(now_s):
+        if self._duplicate_names.must_yield(now_s):
             if self._replay:
-                raise LocantError(self._namesakes.problem(now_s))
+                raise LocantError(self._duplicate_names.problem(now_s))
             self._outbox.clear()
         while self._link.ready and self._outbox.send_next(self._publish, time.monotonic()):
             pass
@@ -146,18 +146,18 @@ class Publisher(Outlet):
         return lambda: info is not None and not info.rc and info.is_published()
 
     def _report(self, now_s: float) -> None:
-        health, (then_s, before) = self.health, self._reported
+        radio_status, (then_s, before) = self.radio_status, self._reported
         status = CollectorStatus(
-            state="deaf" if health.problem else "online",
+            state="deaf" if radio_status.problem else "online",
             mode=self._mode,
             boot=self.boot,
             version=__version__,
-            radio=health.radio,
-            frames_per_s=round((health.frames - before.frames) / max(now_s - then_s, 0.1), 1),
-            dropped_frames=health.dropped_frames,
+            radio=radio_status.radio,
+            frames_per_s=round((radio_status.frames - before.frames) / max(now_s - then_s, 0.1), 1),
+            dropped_frames=radio_status.dropped_frames,
             dropped_windows=self._outbox.dropped,
-            problem=health.problem or self._namesakes.problem(now_s),
+            problem=radio_status.problem or self._duplicate_names.problem(now_s),
             uptime_s=round(now_s - self._started_s, 3),
         )
         self._link.publish(self._status_topic, encode(status), retain=True)
-        self._reported, self._status_due_s = (now_s, health), now_s + STATUS_EVERY_S
+        self._reported, self._status_due_s = (now_s, radio_status), now_s + STATUS_EVERY_S

@@ -31,9 +31,9 @@ class Visit(NamedTuple):
     turn_s: float | None = None
 
 
-class Plan(Protocol):
+class ChannelSchedule(Protocol):
     def follow(self, listen: Listen) -> None:
-        """Take the positioner's wishes."""
+        """Take what the positioner asks collectors to listen for."""
 
     def observe(self, window: Window, beacon_mhz: Collection[int], now_s: float) -> None:
         """Learn from the window that has just closed."""
@@ -56,7 +56,7 @@ class _Rotation:
         return self._last_mhz
 
 
-class MobilePlan:
+class MobileSchedule:
     """A round of the survey's channels and those lately heard, and a slow sweep of the rest."""
 
     def __init__(self, window_s: float) -> None:
@@ -100,7 +100,7 @@ class MobilePlan:
             yield Visit(mhz, share_s / rounds)
 
 
-class FixedPlan:
+class FixedSchedule:
     """The enrolled devices' channels, in step with other collectors, and a search for the lost."""
 
     def __init__(
@@ -143,7 +143,7 @@ class FixedPlan:
             if now_s - heard_s < BEACONS_REMEMBERED_S and mhz in channels_mhz
         }
         if not homes_mhz and not likely_mhz and len(channels_mhz) > 2 * least_slots:
-            yield from map(_glance, usual_channels(channels_mhz))
+            yield from map(_brief_visit, usual_channels(channels_mhz))
             return
         lost = any(
             now_s - self._heard_s.get(mac, -math.inf) > LOST_AFTER_S for mac in self._enrolled
@@ -163,7 +163,7 @@ class FixedPlan:
                 if overlaps(mhz, home_mhz)
             }
             if not homes_mhz or (turn == 0 and ((lost and away_mhz) or near_mhz)):
-                yield _glance(self._sweep.take(away_mhz))
+                yield _brief_visit(self._sweep.take(away_mhz))
                 sought_mhz = near_mhz if near_mhz and not lost else likely_mhz & away_mhz
                 mhz = self._search.take(sought_mhz or away_mhz)
             else:
@@ -174,5 +174,5 @@ class FixedPlan:
             yield Visit(mhz, left_s, slot_s)
 
 
-def _glance(mhz: int) -> Visit:
+def _brief_visit(mhz: int) -> Visit:
     return Visit(mhz, MIN_DWELL_S, MIN_DWELL_S)

@@ -1,4 +1,4 @@
-"""Keeping a source alive: noticing that it failed or hears nothing, and opening it anew."""
+"""Supervising a backend: noticing that it failed or hears nothing, and opening it anew."""
 
 import logging
 from collections.abc import Callable
@@ -22,8 +22,8 @@ _SILENCE = (
 )
 
 
-class Source(Protocol):
-    """A monitor or a scanner, at work on a Windower."""
+class Backend(Protocol):
+    """A way to measure, by monitor mode or by scans, that feeds a Windower."""
 
     wait_s: float  # How long until it wants the next step.
 
@@ -31,36 +31,36 @@ class Source(Protocol):
         """Do what is due, without waiting, and return a window if one has ended."""
 
 
-class Keeper:
-    """Runs a source for ever. Inside the source's context, its faults become LocantError."""
+class BackendSupervisor:
+    """Runs a backend for ever. Inside the backend's context, its faults become LocantError."""
 
     def __init__(
         self,
-        open_source: Callable[[], AbstractContextManager[Source]],
+        open_backend: Callable[[], AbstractContextManager[Backend]],
         windower: Windower,
         window_s: float,
         clock_s: Callable[[], float],
     ) -> None:
         self.problem: str | None = None  # It lasts until a frame is heard again.
-        self._open_source, self._windower, self._clock_s = open_source, windower, clock_s
+        self._open_backend, self._windower, self._clock_s = open_backend, windower, clock_s
         self._window_s = window_s
         self._held = ExitStack()
-        self._source: Source | None = None
+        self._backend: Backend | None = None
         self._retry_s, self._reset_s = RETRY_S[0], RESET_S[0]
         self._retry_at_s = self._heard_s = self._stepped_s = clock_s()
         self._frames = windower.frames
 
     @property
     def wait_s(self) -> float:
-        return self._source.wait_s if self._source else _IDLE_S
+        return self._backend.wait_s if self._backend else _IDLE_S
 
     def open(self) -> None:
-        """Open the source now, or raise LocantError."""
-        self._source = self._held.enter_context(self._open_source())
+        """Open the backend now, or raise LocantError."""
+        self._backend = self._held.enter_context(self._open_backend())
         self._heard_s = self._stepped_s = self._clock_s()
 
     def close(self) -> None:
-        self._source = None
+        self._backend = None
         self._windower.discard()
         self._held.close()
 
@@ -75,24 +75,24 @@ class Keeper:
             return None
 
     def _work(self) -> Window | None:
-        if self._source is None:
+        if self._backend is None:
             if self._clock_s() >= self._retry_at_s:
                 self.open()
             return None
-        with self._held:  # A fault closes the source, which explains it.
-            window = self._source.step()
+        with self._held:  # A fault closes the backend, which explains it.
+            window = self._backend.step()
             self._held = self._held.pop_all()
         now_s = self._clock_s()
         paused_s, self._stepped_s = now_s - self._stepped_s, now_s
         if paused_s > STALL_S:
             self.close()
             return None
-        self._listen(now_s)
+        self._check_hearing(now_s)
         if window is not None:
             self._retry_s = RETRY_S[0]
         return window
 
-    def _listen(self, now_s: float) -> None:
+    def _check_hearing(self, now_s: float) -> None:
         quiet_s = now_s - self._heard_s - self._window_s
         if self._windower.frames != self._frames:
             self._frames, self._heard_s, self._reset_s = self._windower.frames, now_s, RESET_S[0]
