@@ -2,7 +2,7 @@ from collections import Counter
 
 import pytest
 
-from locant import Scans, open_locator
+from locant import Scans, open_locator, read_survey
 from locant.operations.importing import export_survey, import_files
 from locant.survey.layout import Plan, Room
 from locant.survey.levels import with_levels
@@ -84,6 +84,11 @@ def test_a_survey_in_memory_follows_the_same_rule(known, floorless, expected):
     building, floor, room = zip(*(place.split("/") for place in [*known, floorless]), strict=True)
     survey = Scans.from_dicts([{"a": -50}] * len(room), building=building, floor=floor, room=room)
     assert levels(with_levels(survey)) == [*levels(survey)[:-1], expected]
+
+
+def test_a_table_follows_the_same_rule(table):
+    survey = read_survey(table("room,floor,AP1\nhall,1,-40\nden,2,-50\nden,,-51\n"))
+    assert survey.labels.floor.tolist() == ["1", "2", "2"]
 
 
 def test_adding_or_removing_a_plan_changes_the_survey_but_scaling_it_does_not(empty_site):

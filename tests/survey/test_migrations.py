@@ -71,6 +71,12 @@ def test_format_2_takes_imported_modes_for_guesses_and_drops_the_maps(old):
     assert query(old, "SELECT * FROM maps") == []
 
 
+def test_a_table_has_the_digest_that_format_1_stored_for_it(site):
+    """Otherwise an upgraded site would take its own tables for new ones."""
+    [(digest,)] = query(site.path, "SELECT digest FROM runs WHERE id = 1")
+    assert digest == "d92c49fb55cf1b9644bf83879bea460c3799a333728cfe8b10bd09a06c200912"
+
+
 def test_the_copy_is_the_old_file_less_its_history(old):
     old.chmod(0o640)
     if os.geteuid() == 0:

@@ -10,6 +10,7 @@ from locant.matching.names import DEFAULT_METHOD
 from locant.operations.maps import site_locator
 from locant.storage.database import is_site_file
 from locant.storage.site import Site
+from locant.survey.levels import with_levels
 from locant.survey.runs import split_into_runs
 from locant.survey.scans import Scans
 from locant.tables.reading import read_table
@@ -52,7 +53,7 @@ def read_survey(path: str | PathLike[str], mode: Mode | None = None) -> Scans:
     if is_site_file(path):
         site = Site(path)
         return site.survey(_mode_of(site, mode))
-    survey = placed_rows(table := _read_rows(path), path)
+    survey = with_levels(placed_rows(table := _read_rows(path), path))
     if placeless := len(table) - len(survey):
         log.info("%s: left out %d rows with no x and y and no room", path.name, placeless)
     if len(set(survey.labels.mode)) > 1:

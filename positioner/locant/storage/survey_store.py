@@ -2,21 +2,27 @@
 
 import hashlib
 import json
-import math
 import sqlite3
 import time
 import zlib
-from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from itertools import pairwise
-from typing import Any, NamedTuple, TypeVar, get_args
+from typing import NamedTuple, TypeVar, get_args
 
 import numpy as np
 
 from locant.storage.database import Database, change_revision
-from locant.storage.places import room_names, site_levels
+from locant.storage.places import room_names
+from locant.storage.run_labels import (
+    PLACE_COLUMNS,
+    RunPlace,
+    check_relabelling,
+    labels_by_run,
+    run_places,
+    shared_label,
+)
 from locant.storage.run_modes import guessed_runs_sharing, mode_of_similar_run, settle, state_mode
 from locant.survey.room_names import room_name, with_room_names
 from locant.survey.runs import Run, mode_that_fits
@@ -25,13 +31,10 @@ from locant_common.errors import LocantError
 from locant_common.messages import timestamp
 from locant_common.readings import SILENT_DBM, Mode, source_key
 
-_PLACE = ("x_m", "y_m", "floor", "building", "room")
-_LABELS = (*_PLACE, "device", "walk", "time_s")
+_LABELS = (*PLACE_COLUMNS, "device", "walk", "time_s")
 _CONTENT = ", ".join(("sources", "rss_dbm", "frequencies_mhz", "run", *_LABELS))
 
 Channels = Sequence[int] | None
-# A run, building, floor, room, x_m and y_m, and the number of scans there.
-RunPlace = tuple[int, str, str, str, float | None, float | None, int]
 Key = TypeVar("Key")
 
 
@@ -126,13 +129,13 @@ class SurveyStore:
         query = """SELECT runs.id, mode, name, radio, created, count(*)
                    FROM runs JOIN scans ON scans.run = runs.id GROUP BY runs.id"""
         with self._database.reading() as db:
-            rows, labels = db.execute(query).fetchall(), _labels_by_run(db)
-        return [Run(*row, *map(_shared, labels[row[0]].values())) for row in rows]
+            rows, labels = db.execute(query).fetchall(), labels_by_run(db)
+        return [Run(*row, *map(shared_label, labels[row[0]].values())) for row in rows]
 
     def places(self) -> list[RunPlace]:
         """Each run's distinct places. A scan without a floor is on the level that it takes."""
         with self._database.reading() as db:
-            return _places(db)
+            return run_places(db)
 
     def modes(self) -> list[Mode]:
         """The modes that have a survey, mobile first."""
@@ -159,11 +162,11 @@ class SurveyStore:
         """
         with self._database.writing("survey") as db:
             _require(db, run)
-            _check_relabelling(run, _labels_by_run(db)[run], place)
+            check_relabelling(run, labels_by_run(db)[run], place)
             if "room" in place:
                 text = str(place["room"])
                 place["room"] = text.strip() and room_name(text, room_names(db, except_run=run))
-            for name in _PLACE:
+            for name in PLACE_COLUMNS:
                 if name in place:
                     db.execute(f"UPDATE scans SET {name} = ? WHERE run = ?", [place[name], run])
             _store_checksums(db, "run = ?", run)
@@ -244,49 +247,6 @@ def _marked(scans: Scans, keys: Sequence[Key], unheard: dict[Key, set[int]]) -> 
 def _require(db: sqlite3.Connection, run: int) -> None:
     if not (0 < run < 2**63 and db.execute("SELECT 1 FROM runs WHERE id = ?", [run]).fetchone()):
         raise LocantError(f"There is no survey run {run}. `locant survey list` shows them.")
-
-
-def _places(db: sqlite3.Connection) -> list[RunPlace]:
-    place = "run, building, floor, room, x_m, y_m"
-    rows = db.execute(f"SELECT {place}, count(*) FROM scans GROUP BY {place}").fetchall()
-    if all(floor for _, _, floor, *_ in rows):
-        return rows
-    levels, counts = site_levels(db), Counter[tuple[int, str, str, str, float, float]]()
-    for run, building, floor, room, x_m, y_m, scans in rows:
-        counts[(run, *levels.of(building, floor, room), room, x_m, y_m)] += scans
-    return [(*key, scans) for key, scans in counts.items()]
-
-
-def _labels_by_run(db: sqlite3.Connection) -> dict[int, dict[str, set[Any]]]:
-    """The different values that each run has of each of `_PLACE`."""
-    runs: dict[int, dict[str, set[Any]]] = defaultdict(lambda: {name: set() for name in _PLACE})
-    for run, building, floor, room, x_m, y_m, _ in _places(db):
-        for values, value in zip(
-            runs[run].values(), (x_m, y_m, floor, building, room), strict=True
-        ):
-            values.add(value)
-    return runs
-
-
-def _shared(values: set[Any]) -> Any:
-    """The one value that all of a run's scans have, unless it is blank."""
-    return next(iter(values)) if len(values) == 1 and "" not in values else None
-
-
-def _check_relabelling(run: int, labels: dict[str, set[Any]], place: dict[str, Any]) -> None:
-    """Refuse to replace a label that tells a run's scans apart, as that cannot be undone."""
-    if unknown := place.keys() - _PLACE:
-        raise TypeError(f"Not labels of a place: {', '.join(unknown)}")
-    xy_m = [place[name] for name in ("x_m", "y_m") if name in place]
-    if len(xy_m) == 1 or not all(map(math.isfinite, xy_m)):
-        raise LocantError("To move a run, give both x_m and y_m, in metres.")
-    for name in place:
-        if len(labels[name]) > 1:
-            what = "spots" if name in ("x_m", "y_m") else f"{name}s"
-            raise LocantError(
-                f"Run {run} covers several {what}, so it cannot be given one. To change them, "
-                "export the survey, edit the run's rows, and import those in place of the run."
-            )
 
 
 def _import_run(
