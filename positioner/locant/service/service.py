@@ -71,24 +71,26 @@ class Service:
         self, collector: str, window: Window, *, locate: bool = True
     ) -> list[Sighting]:
         """Take in a window that did not come by the broker. Gives the sightings it completes."""
+        return self._calls.call(lambda: self._hear(collector, window, locate=locate))
+
+    def submit_next_window(
+        self, collector: str, make_window: Callable[[float | None], Window]
+    ) -> list[Sighting]:
+        """As `submit_window`, for a collector that does not say how long it listened.
+
+        `make_window` is given the seconds since its last window ended, or None if it is new.
+        """
 
         def submit() -> list[Sighting]:
-            moment = now()
-            sightings = self._positioner.intake.hear(collector, window, moment.monotonic_s)
-            if locate:
-                self._positioner.locate(sightings, moment)
-            return sightings
+            known = self._positioner.intake.collectors.get(collector)
+            window = make_window(time.monotonic() - known.heard_s if known else None)
+            return self._hear(collector, window, locate=True)
 
         return self._calls.call(submit)
 
     def locate(self, sightings: Sequence[Sighting]) -> None:
         """Locate sightings that `submit_window` was told not to."""
         self._calls.call(lambda: self._positioner.locate(sightings, now()))
-
-    def window_age_s(self, collector: str) -> float | None:
-        """How long ago a collector's newest window ended. None if the collector is unknown."""
-        known = self._calls.call(lambda: self._positioner.intake.collectors.get(collector))
-        return time.monotonic() - known.heard_s if known else None
 
     def devices(self) -> list[DeviceSnapshot]:
         devices = self._positioner.devices
@@ -147,6 +149,13 @@ class Service:
             self.broker_connected = False
             self.recorder.close()
         sync.write_history()
+
+    def _hear(self, collector: str, window: Window, *, locate: bool) -> list[Sighting]:
+        moment = now()
+        sightings = self._positioner.intake.hear(collector, window, moment.monotonic_s)
+        if locate:
+            self._positioner.locate(sightings, moment)
+        return sightings
 
     def _step(self) -> None:
         positioner = self._positioner

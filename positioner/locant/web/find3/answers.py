@@ -37,6 +37,9 @@ class Answers:
         if len(self._posts) > MAX_POSTS_KEPT:
             self._posts.popitem(last=False)
 
+    def forget(self, device: str) -> None:
+        self._posts.pop(device, None)
+
     def device_called(self, given: str) -> str:
         """The name under which the positioner knows a device that FIND3 calls so."""
         position = self._service.find_device(name := device_name(given), device_name)

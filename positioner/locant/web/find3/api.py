@@ -3,6 +3,7 @@
 import time
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 
 from msgspec import Struct
 from starlette.responses import PlainTextResponse, RedirectResponse
@@ -12,6 +13,7 @@ from locant.operations.recorder import LEARNING_S
 from locant.operations.recording import Place
 from locant.service.service import Service
 from locant.survey.label_text import tidy
+from locant.survey.sighting import Sighting
 from locant.tables.find3 import Find3Scan
 from locant.web.calls import Call, refusal, route
 from locant.web.find3.answers import Answers
@@ -72,32 +74,32 @@ class Find3Api:
                 "On Android, turn on Wi-Fi and location, and let the app use them."
             )
         window = Window(rss_dbm=dict(post.rss_dbm), time=timestamp(post.time_s or time.time()))
-        sightings = self._service.submit_window(post.device, window, locate=False)
-        if not sightings:
-            raise LocantError(f"{post.device!r} is a collector's name, or the site has too many.")
-        if post.room:
-            self._recorder.learn(sightings[0], post.room)
-        else:
-            self._recorder.end_learning(post.device)
-        if locate:
+        if locate and not post.room:
+            # One turn of the main loop does it all. Its push needs the post by then.
             self._answers.remember(post)
-            self._service.locate(sightings)
+            self._submit(post.device, window, locate=True)
+        else:
+            sighting = self._submit(post.device, window, locate=False)
+            if post.room:
+                self._recorder.learn(sighting, post.room)
+            if locate:
+                self._answers.remember(post)
+                self._service.locate([sighting])
+        if not post.room:
+            self._recorder.end_learning(post.device)
         return _STORED
+
+    def _submit(self, device: str, window: Window, *, locate: bool) -> Sighting:
+        sightings = self._service.submit_window(device, window, locate=locate)
+        if not sightings:
+            self._answers.forget(device)
+            raise LocantError(f"{device!r} is a collector's name, or the site has too many.")
+        return sightings[0]
 
     def _passive(self, call: Call) -> object:
         """The post is a scanner's. The intake drops every MAC in it that is not enrolled."""
         post = read_post(call.body)
-        # It posts as soon as it has listened, and dates the post by when it began.
-        since_began_s = time.time() - post.time_s if post.time_s else 0
-        spans_s = (self._service.window_age_s(post.device) or 0, since_began_s)
-        listened_s = next((s for s in spans_s if LISTENING_S[0] <= s <= LISTENING_S[1]), None)
-        window = Window(
-            mode="fixed",
-            rss_dbm=dict(post.rss_dbm),
-            time=timestamp(post.time_s + (listened_s or 0)) if post.time_s else None,
-            duration_s=listened_s,
-        )
-        self._service.submit_window(post.device, window)
+        self._service.submit_next_window(post.device, partial(_passive_window, post))
         return _STORED
 
     def _passive_learning(self, call: Call) -> object:
@@ -121,6 +123,18 @@ class Find3Api:
         else:
             message = f"Stopped, with {ended.scans if ended else 0} scans stored."
         return {"success": True, "message": message}
+
+
+def _passive_window(post: Find3Scan, since_last_s: float | None) -> Window:
+    """A scanner posts as soon as it has listened, and dates the post by when it began."""
+    spans_s = (since_last_s or 0, time.time() - post.time_s if post.time_s else 0)
+    listened_s = next((s for s in spans_s if LISTENING_S[0] <= s <= LISTENING_S[1]), None)
+    return Window(
+        mode="fixed",
+        rss_dbm=dict(post.rss_dbm),
+        time=timestamp(post.time_s + (listened_s or 0)) if post.time_s else None,
+        duration_s=listened_s,
+    )
 
 
 def _refusing_with_200(handler: Callable[[Call], object]) -> Callable[[Call], object]:
