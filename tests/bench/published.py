@@ -4,7 +4,12 @@ import time
 
 from scipy.stats import gmean
 
-from locant.evaluation.cluster_comparison import AS_NEEDED, ONE_CLUSTER, searches, shapes
+from locant.evaluation.cluster_comparison import (
+    AS_NEEDED,
+    ONE_CLUSTER,
+    cluster_each_way,
+    compare_searches,
+)
 from locant.evaluation.clusterings import CLUSTERINGS
 from locant.evaluation.experiment import Experiment
 from locant.matching.locator import Locator
@@ -65,8 +70,10 @@ def clusterings():
         "Site", *(f"{name}: MICD, one-cluster p60" for name in names), "p60 as needed", "Compared"
     )
     for site in SITES:
-        by_name = shapes(public(site))[0]
-        found = searches(Experiment.of(public(site), public(site, "test")), lambda done: None)
+        by_name = cluster_each_way(public(site))[0]
+        found = compare_searches(
+            Experiment.of(public(site), public(site, "test")), lambda done: None
+        )
         p60_m = {(each.clustering, each.search): each.scores["mwknn"].p60_m for each in found}
         cells = (f"{by_name[name].micd_m:.1f}, {p60_m[name, ONE_CLUSTER]:.2f}" for name in names)
         needed = next(

@@ -185,7 +185,7 @@ def test_a_source_on_a_channel_that_was_not_visited_is_unmeasured(monkeypatch):
     assert asked == [{"pi-a": None, "pi-b": -70}, {"pi-b": -70}, {"pi-b": -70, "pi-c": None}]
 
 
-def test_a_stray_window_of_an_unannounced_start_does_not_displace_the_live_one():
+def test_a_window_of_an_unannounced_start_does_not_displace_the_live_one():
     home = Home()
     home.send("cart", {"state": "online", "boot": "live"}, "status")
     assert cart(home, boot="live", seq=0)

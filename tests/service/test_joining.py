@@ -42,7 +42,7 @@ def test_one_burst_is_one_scan_however_the_windows_are_staggered(first):
 @pytest.mark.parametrize(
     ("frames", "tuned_mhz", "expected"), [(9, 2412, -100), (9, 5180, None), (1, 2412, None)]
 )
-def test_silence_counts_only_on_the_channel_and_for_more_than_a_stray_frame(
+def test_silence_counts_only_on_the_channel_and_for_more_than_one_frame(
     frames, tuned_mhz, expected
 ):
     home = Home()
@@ -74,9 +74,13 @@ def test_a_device_is_one_in_every_spelling_and_under_each_of_its_macs():
 
 def test_no_other_mac_is_published_or_logged(caplog):
     caplog.set_level(logging.DEBUG)
-    home, stranger = Home(), "02:00:00:00:99:99"
+    home, unenrolled = Home(), "02:00:00:00:99:99"
     for dbm in (-50, 40, "loud"):
-        window = {**fixed_window(None), "rss_dbm": {stranger: dbm}, "source_mhz": {stranger: 2412}}
+        window = {
+            **fixed_window(None),
+            "rss_dbm": {unenrolled: dbm},
+            "source_mhz": {unenrolled: 2412},
+        }
         home.send("pi-a", window)
         home.wait(6)
     assert not home.sightings
@@ -113,8 +117,8 @@ def test_a_probe_on_a_channel_that_others_did_not_visit_says_nothing_of_them():
 
 @pytest.mark.parametrize("lengths_s", [(1, 1, 1), (1, 1, 5), (2, 1, 3)])
 def test_a_burst_across_the_ends_of_windows_never_reads_as_silence(lengths_s):
-    home, chance = Home(), random.Random(0)
-    bursts_s = [20 * number + chance.random() * 5 for number in range(1, 30)]
+    home, noise = Home(), random.Random(0)
+    bursts_s = [20 * number + noise.random() * 5 for number in range(1, 30)]
     ends = sorted(
         (phase_s + count * length_s, length_s, name)
         for name, length_s, phase_s in zip(COLLECTORS, lengths_s, (0, 0.31, 0.72), strict=True)

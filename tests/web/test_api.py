@@ -73,7 +73,7 @@ def test_a_run_left_on_ends_by_itself_and_can_be_removed_alone(home):
         room_becomes(home, "office")
         home.call("POST", "/api/recordings", {"device": "phone", "room": "kitchen", "seconds": 2})
         ended = wait_for(lambda: (run := home.recording("phone"))["state"] == "done" and run)
-        wait_for(lambda: home.service.recorder.idle)
+        wait_for(lambda: not home.service.recorder._active)
     assert [run["scans"] for run in home.runs()] == [40, 40, ended["scans"]]
     home.call("DELETE", f"/api/runs/{ended['run']}")
     assert home.runs() == before
@@ -169,6 +169,16 @@ def test_a_table_is_imported_once_and_exported_as_text(web):
     assert [row["room"] for row in exported] == ["kitchen", "'=office"]
 
 
+def test_renaming_an_imported_survey_of_several_rooms_is_refused(web):
+    web.call("POST", "/api/import", params={"name": "rooms.csv"}, content=TABLE)
+    before = web.http.get("/api/export").text
+    for room in ("hall", ""):
+        assert "several rooms" in web.refused("PATCH", "/api/runs/1", {"room": room})
+    assert "both" in web.refused("PATCH", "/api/runs/1", {"x_m": 1})
+    assert web.http.get("/api/export").text == before
+    assert web.call("GET", "/api/site")["scans_by_room"] == {"kitchen": 1, "=office": 1}
+
+
 def test_a_served_table_refuses_changes_that_would_be_lost(tmp_path, mosquitto):
     (table := tmp_path / "survey.csv").write_bytes(TABLE)
     with site_to_serve(table) as site, served(site, mosquitto) as web:
@@ -209,8 +219,8 @@ def test_quality_finds_the_part_of_a_floor_that_was_left_out(site):
     assert assessment.report.thin_rooms == {"Store": 0}
     assert assessment.report.unscored_rooms == {"Store": "not_in_survey"}
     assert len(assessment.report.spots) == len(spots_m)
-    loudest = max(assessment.signal_map("02:00:00:00:01:01").spots, key=lambda s: s.dbm or -100)
-    assert building.room_at(loudest.x_m, loudest.y_m) == "Reception"
+    strongest = max(assessment.signal_map("02:00:00:00:01:01").spots, key=lambda s: s.dbm or -100)
+    assert building.room_at(strongest.x_m, strongest.y_m) == "Reception"
 
 
 def test_a_survey_of_one_spot_is_too_small_to_test(site):

@@ -16,7 +16,7 @@ from tests.support import shared, wait_for
 from tests.web.served import served
 
 STORED = {"success": True, "message": "inserted data"}
-STRANGER = "02:00:00:00:00:ee"
+UNENROLLED = "02:00:00:00:00:ee"
 APS = [f"02:00:00:00:01:0{number}" for number in (1, 2, 3)]
 NOISE = random.Random(0)
 
@@ -135,7 +135,7 @@ def scanners_post(web, room):
     """One of them is three days slow, one counts in seconds, and one sends no time."""
     times = (round(1000 * (time.time() - 3 * 86_400)), round(time.time()), 0)
     for name, dbm, t in zip(COLLECTORS, ROOMS[room], times, strict=True):
-        wifi = {PHONE.upper(): round(NOISE.gauss(dbm, 2)), STRANGER: -40}
+        wifi = {PHONE.upper(): round(NOISE.gauss(dbm, 2)), UNENROLLED: -40}
         assert (
             web.call("POST", "/passive", {"t": t, "f": "home", "d": name, "s": {"wifi": wifi}})
             == STORED
@@ -148,10 +148,10 @@ def test_passive_scanners_locate_enrolled_devices_only(tmp_path, mosquitto, capl
         wait_for(lambda: scanners_post(web, "office") or web.device("phone")["room"] == "office")
         wait_for(lambda: pushed(socket)["location"] == "office")
         assert web.call("GET", f"/api/v1/location/home/wifi-{PHONE}")["success"]
-        web.refused("GET", f"/api/v1/location/home/wifi-{STRANGER}", None, 200)
+        web.refused("GET", f"/api/v1/location/home/wifi-{UNENROLLED}", None, 200)
         seen = web.http.get("/api/live").text + web.http.get("/api/health").text + caplog.text
         seen += "".join(message.payload.decode() for message in list(everything.messages.queue))
-        assert STRANGER not in seen
+        assert UNENROLLED not in seen
 
 
 def test_passive_learning_is_one_run_with_an_end(web):
@@ -165,7 +165,7 @@ def test_passive_learning_is_one_run_with_an_end(web):
     assert "scans stored" in web.call("POST", path, settings)["message"]
     assert [(run["room"], run["mode"]) for run in web.runs()] == [("kitchen", "fixed")]
     assert set(web.site.survey("fixed").sources) == set(COLLECTORS)
-    assert STRANGER.encode() not in web.site.path.read_bytes()
+    assert UNENROLLED.encode() not in web.site.path.read_bytes()
 
 
 def test_a_real_dump_is_learned_and_tracked_post_by_post(web):

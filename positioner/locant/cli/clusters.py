@@ -18,9 +18,9 @@ def clusters(
     """Compare SEC with k-means on RSS and with a grid.
 
     By compactness, error and search cost. Errors are measured on TEST, or else by
-    cross-validation. Also lists the points that are far apart and alike in signal.
+    cross-validation. Also lists the points that are far apart in space and close in signal.
     """
-    from locant.evaluation.cluster_comparison import searches, shapes
+    from locant.evaluation.cluster_comparison import cluster_each_way, compare_searches
     from locant.evaluation.cluster_report import report_clusters
     from locant.evaluation.clusterings import CLUSTERINGS, with_coordinates
     from locant.evaluation.experiment import Experiment
@@ -36,8 +36,8 @@ def clusters(
     if not test:
         experiment = experiment.sampled(MOST_HELD_OUT)
     with progress_bar("Comparing", experiment.scans * len(CLUSTERINGS)) as advance:
-        by_clustering, pairs = shapes(survey)
-        found = searches(experiment, advance)
+        by_clustering, pairs = cluster_each_way(survey)
+        found = compare_searches(experiment, advance)
     report_clusters(experiment, by_clustering, pairs, found, as_json)
     if plot:
         from locant.evaluation.cluster_plot import plot_clusters

@@ -9,7 +9,7 @@ from locant.simulation.walk import Walk
 from locant_common.readings import Mode
 
 SLOTS_PER_S = 10  # About as often as access points send beacons.
-CHANNELS_MHZ = (2412, 2437, 5180)
+CHANNELS_MHZ = (2412, 2437, 5180)  # Channels 1, 6 and 36, which are common defaults.
 PHONE_MAC = "02:00:00:00:00:a1"
 ROUTER_MAC = "02:00:00:00:01:01"
 

@@ -24,21 +24,21 @@ WEIGHTINGS = {"knn": Knn.weights, "wknn": Wknn.weights, "mwknn": Mwknn.weights}
 
 
 @dataclass(frozen=True, slots=True)
-class Shape:
+class Clustering:
     radio_map: RadioMap
     micd_m: float
     singular_within: int  # Singular pairs that share a cluster.
 
 
 @dataclass(frozen=True, slots=True)
-class Search:
+class SearchResult:
     clustering: str
     search: str
     compared: float  # Points and cluster heads compared with a scan, as a share of all points.
     scores: dict[str, Scores]  # By weighting.
 
 
-def shapes(survey: Scans) -> tuple[dict[str, Shape], list[SingularPair]]:
+def cluster_each_way(survey: Scans) -> tuple[dict[str, Clustering], list[SingularPair]]:
     """Each clustering of the whole survey, and the singular pairs as points of SEC's map."""
     sec = RadioMap.of(survey)
     pairs = singular_pairs(sec)
@@ -48,11 +48,13 @@ def shapes(survey: Scans) -> tuple[dict[str, Shape], list[SingularPair]]:
         radio_map = make(sec)
         cluster = radio_map.cluster[radio_map.point[a_scan]]
         within = sum(int(cluster[pair.first] == cluster[pair.second]) for pair in pairs)
-        found[name] = Shape(radio_map, micd_m(radio_map, heads_m(radio_map)), within)
+        found[name] = Clustering(radio_map, micd_m(radio_map, heads_m(radio_map)), within)
     return found, pairs
 
 
-def searches(experiment: Experiment, advance: Callable[[int], object]) -> list[Search]:
+def compare_searches(
+    experiment: Experiment, advance: Callable[[int], object]
+) -> list[SearchResult]:
     """Every clustering under both searches. `advance` hears of each scan once per clustering."""
     fixes: dict[tuple[str, str, str], list[Fix]] = defaultdict(list)
     compared: dict[tuple[str, str], list[float]] = defaultdict(list)
@@ -65,7 +67,7 @@ def searches(experiment: Experiment, advance: Callable[[int], object]) -> list[S
                 for weighting, fix in by_weighting.items():
                     fixes[name, search, weighting].append(fix)
     return [
-        Search(
+        SearchResult(
             *key,
             sum(shares) / len(shares),
             {
@@ -101,8 +103,10 @@ def _locate(radio_map: RadioMap, test: Scans) -> Iterator[tuple[str, float, dict
             for name in (ONE_CLUSTER, AS_NEEDED):
                 yield name, 0.0, dict.fromkeys(WEIGHTINGS, UNKNOWN)
             continue
-        lift = lift_of(dbm)
-        cluster = heads.distances(columns, lift, clusters)[EUCLIDEAN].argmin()
+        above_floor_db = lift_of(dbm)
+        cluster = heads.distances(columns, above_floor_db, clusters)[EUCLIDEAN].argmin()
         points = np.arange(starts[cluster], starts[cluster + 1])
-        yield answer(ONE_CLUSTER, points, search.fingerprints.distances(columns, lift, points))
+        yield answer(
+            ONE_CLUSTER, points, search.fingerprints.distances(columns, above_floor_db, points)
+        )
         yield answer(AS_NEEDED, *search.distances(columns, dbm, Wknn.k))

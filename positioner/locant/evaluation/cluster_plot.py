@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from locant.evaluation.cluster_comparison import Shape
+from locant.evaluation.cluster_comparison import Clustering
 from locant.evaluation.clusterings import levels
 from locant.evaluation.figures import MAX_LEVELS, Axes, as_map, saved_figure
 from locant.evaluation.singular import SingularPair
@@ -16,23 +16,28 @@ from locant.survey.scans import Floats
 _MAX_PAIRS = 15  # The farthest, per floor.
 
 
-def plot_clusters(path: Path, shapes: Mapping[str, Shape], pairs: Sequence[SingularPair]) -> None:
-    sec = shapes["SEC"].radio_map
+def plot_clusters(
+    path: Path, compared: Mapping[str, Clustering], pairs: Sequence[SingularPair]
+) -> None:
+    sec = compared["SEC"].radio_map
     places = sec.places
     largest = sorted(levels(sec), key=len, reverse=True)[:MAX_LEVELS]
     centres_m, radii_m = enclosing_circles(places.xy_m, sec.cluster)
-    with saved_figure(path, 4.8 * len(shapes), 0.3 + 4 * len(largest)) as figure:
+    with saved_figure(path, 4.8 * len(compared), 0.3 + 4 * len(largest)) as figure:
         figure.suptitle(
-            "Points by cluster. Circles: SEC's. Lines: the farthest pairs that are alike in signal."
+            "Points by cluster. Circles: SEC's. Lines: the farthest pairs that are close in signal."
         )
-        grid = figure.subplots(len(largest), len(shapes), squeeze=False)
+        grid = figure.subplots(len(largest), len(compared), squeeze=False)
         # Every clustering keeps the points in order of level.
         for row, points in zip(grid, sorted(largest, key=min), strict=True):
             level = places.level[points[0]]
             where = level_name(places.buildings[level], places.floors[level])
             here = [pair for pair in pairs if places.level[pair.first] == level][:_MAX_PAIRS]
-            for axes, (name, shape) in zip(row, shapes.items(), strict=True):
-                xy_m, cluster = shape.radio_map.places.xy_m[points], shape.radio_map.cluster[points]
+            for axes, (name, clustering) in zip(row, compared.items(), strict=True):
+                xy_m, cluster = (
+                    clustering.radio_map.places.xy_m[points],
+                    clustering.radio_map.cluster[points],
+                )
                 size = np.clip(6000 / len(points), 2, 24)
                 axes.scatter(*xy_m.T, c=cluster % 20, cmap="tab20", vmin=-0.5, vmax=19.5, s=size)
                 for pair in here:

@@ -4,31 +4,31 @@ from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from typing import Any
 
-from locant.evaluation.cluster_comparison import WEIGHTINGS, Search, Shape
+from locant.evaluation.cluster_comparison import WEIGHTINGS, Clustering, SearchResult
 from locant.evaluation.error_report import about, heading
 from locant.evaluation.experiment import Experiment
 from locant.evaluation.singular import SingularPair
 from locant.evaluation.terminal import level_name, number, print_json, print_table
 from locant.matching.places import Places
 
-_PAIRS_SHOWN = 5
+_PAIRS_SHOWN = 5  # Enough to go and look at. --json has them all.
 
 
 def report_clusters(
     experiment: Experiment,
-    shapes: Mapping[str, Shape],
+    compared: Mapping[str, Clustering],
     pairs: Sequence[SingularPair],
-    searches: Sequence[Search],
+    searches: Sequence[SearchResult],
     as_json: bool,
 ) -> None:
-    places = shapes["SEC"].radio_map.places
+    places = compared["SEC"].radio_map.places
     clusterings = {
         name: {
-            "clusters": int(shape.radio_map.cluster.max()) + 1,
-            "micd_m": shape.micd_m,
-            "singular_within": shape.singular_within,
+            "clusters": int(clustering.radio_map.cluster.max()) + 1,
+            "micd_m": clustering.micd_m,
+            "singular_within": clustering.singular_within,
         }
-        for name, shape in shapes.items()
+        for name, clustering in compared.items()
     }
     if as_json:
         print_json({
@@ -62,7 +62,7 @@ def report_clusters(
         )
 
 
-def _search_row(search: Search) -> list[str]:
+def _search_row(search: SearchResult) -> list[str]:
     mwknn = search.scores["mwknn"]
     errors_m = [*(scores.mean_m for scores in search.scores.values()), mwknn.p60_m, mwknn.p90_m]
     return [search.search, search.clustering, f"{search.compared:.0%}", *map(number, errors_m)]

@@ -15,7 +15,7 @@ from locant.survey.scans import Floats, Scans
 from locant_common.errors import LocantError
 from locant_common.readings import SILENT_DBM
 
-MAX_FLOOR_CELLS = 50_000_000  # Points times sources: k-means needs them as a dense table.
+MAX_FLOOR_ENTRIES = 50_000_000  # Points times sources: k-means needs them as a dense table.
 
 
 def with_coordinates(survey: Scans) -> Scans:
@@ -26,18 +26,18 @@ def with_coordinates(survey: Scans) -> Scans:
 
 
 def by_signal(sec: RadioMap) -> RadioMap:
-    lifts, unmeasured = sec.mean(sec.survey.rss_dbm - SILENT_DBM), sec.unmeasured()
+    above_floor_db, unmeasured = sec.mean(sec.survey.rss_dbm - SILENT_DBM), sec.unmeasured()
 
     def k_means(points: Indices) -> Indices:
-        sources = np.unique(lifts[points].indices)
-        if len(points) * len(sources) > MAX_FLOOR_CELLS:
+        sources = np.unique(above_floor_db[points].indices)
+        if len(points) * len(sources) > MAX_FLOOR_ENTRIES:
             raise LocantError(
                 f"A floor of {len(points):,} points and {len(sources):,} sources is too large for "
                 "k-means. Compare the clusterings on a part of the survey."
             )
         if not len(sources):
             return np.zeros(len(points), np.intp)
-        table, gaps = (each[points][:, sources].toarray() for each in (lifts, unmeasured))
+        table, gaps = (each[points][:, sources].toarray() for each in (above_floor_db, unmeasured))
         table += gaps * table.sum(axis=0) / (1 - gaps).sum(axis=0)  # The mean favours no cluster.
         seeds = np.random.default_rng(0).choice(len(points), isqrt(len(points)), replace=False)
         with warnings.catch_warnings(action="ignore"):  # An empty cluster is simply dropped.

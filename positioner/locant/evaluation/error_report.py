@@ -25,7 +25,7 @@ _ROWS = {
 }
 _WHY_UNSCORED: dict[UnscoredReason, str] = {
     "only_room": "It is the survey's only room, so no other could be the answer. Survey another.",
-    "too_thin": "Too thin to hold out: one fold has all of its scans. Survey more spots there.",
+    "too_thin": "Too thin to hold out: one fold has all of its scans. Survey more of it.",
     "not_in_survey": "Not in the survey. Survey it, or spell it as the survey does.",
     "no_test_scan": "No test scan was taken there.",
 }

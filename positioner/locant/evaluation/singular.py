@@ -1,4 +1,4 @@
-"""The Singular RSS Phenomenon: points that are far apart, and alike in signal."""
+"""The Singular RSS Phenomenon: points that are far apart in space and close in signal."""
 
 from typing import NamedTuple
 
@@ -26,15 +26,15 @@ class SingularPair(NamedTuple):
 def singular_pairs(radio_map: RadioMap) -> list[SingularPair]:
     """Points whose closest match in signal lies far away on their own level; farthest first."""
     search, places = ClusterSearch(radio_map, full_search=False), radio_map.places
-    lifts, unmeasured = search.fingerprints.lifts, radio_map.unmeasured()
-    listed = lifts + unmeasured * np.nan
+    above_floor_db, unmeasured = search.fingerprints.lifts, radio_map.unmeasured()
+    listed = above_floor_db + unmeasured * np.nan
     pairs = {}
     for points in levels(radio_map):
         spacing_m = np.median(KDTree(places.xy_m[points]).query(places.xy_m[points], [2])[0])
         for point in points[search.fingerprints.squares[points] > 0].tolist():
-            cells = slice(*listed.indptr[point : point + 2])
+            entries = slice(*listed.indptr[point : point + 2])
             near, distances = search.distances(
-                listed.indices[cells], listed.data[cells] + SILENT_DBM, 2
+                listed.indices[entries], listed.data[entries] + SILENT_DBM, 2
             )
             apart_db = np.where(near == point, np.inf, distances[EUCLIDEAN])
             other = int(near[smallest(apart_db, 1)[0]])

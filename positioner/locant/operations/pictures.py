@@ -5,12 +5,12 @@ from typing import NamedTuple
 
 from locant_common.errors import LocantError
 
-MAX_PICTURE_BYTES = 20 * 2**20
+MAX_PICTURE_BYTES = 20 * 2**20  # A phone's photograph of a plan fits.
 MAX_PIXELS = 40_000_000  # An A1 sheet at 200 dpi fits. A phone needs 160 MB to show this many.
 
 _MEDIA_TYPES = {"PNG": "image/png", "JPEG": "image/jpeg", "WEBP": "image/webp", "GIF": "image/gif"}
-_EXIF_ORIENTATION = 0x0112
-_ON_ITS_SIDE = (5, 6, 7, 8)
+_EXIF_ORIENTATION = 0x0112  # This tag and its values are the Exif standard's.
+_QUARTER_TURNS = (5, 6, 7, 8)
 
 
 class Picture(NamedTuple):
@@ -29,7 +29,7 @@ def check_picture(data: bytes) -> Picture:
             kind, (width_px, height_px) = image.format or "", image.size
             if width_px * height_px > MAX_PIXELS:
                 raise too_large
-            if "exif" in image.info and image.getexif().get(_EXIF_ORIENTATION) in _ON_ITS_SIDE:
+            if "exif" in image.info and image.getexif().get(_EXIF_ORIENTATION) in _QUARTER_TURNS:
                 width_px, height_px = height_px, width_px
             image.verify()
     except Image.DecompressionBombError as error:

@@ -49,11 +49,6 @@ class Recorder:
         self._learning: dict[tuple[str, str], _Learning] = {}  # By device and the label given.
         self._closed = False
 
-    @property
-    def idle(self) -> bool:
-        """Whether no timed run is being recorded."""
-        return not self._active
-
     def start(
         self, device: str, place: Place, seconds: float | None = None, *, walk: bool = False
     ) -> Progress:

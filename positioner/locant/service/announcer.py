@@ -9,7 +9,7 @@ from locant_common.link import Message
 from locant_common.messages import encode
 from locant_common.topics import Topics, is_level
 
-MAX_WAITING_EVENTS = 1000
+MAX_WAITING_EVENTS = 1000  # Bounds the memory while the broker is down. The oldest go first.
 
 
 class Announcer:

@@ -12,9 +12,9 @@ CollectorState = Literal["online", "deaf", "offline", "clash"]
 FRESH_S = 5.0
 # A sender that does not say how often it reports may be a phone, held to a scan every 30 s.
 SILENCE_S = (5.0, 120.0)  # The least allowed, with and without a stated duration.
-CLASH_MEMORY_S = 30.0
+CLASH_MEMORY_S = 30.0  # Long enough to show in several health messages.
 CLOCK_DRIFT = 1e-3  # Ten times what two cheap crystals differ by.
-BOOTS_REMEMBERED = 4
+BOOTS_REMEMBERED = 4  # The live start, the one before it, and a duplicate's two.
 
 
 @dataclass(slots=True)
@@ -58,10 +58,11 @@ class Collector:
     _reported: CollectorState = "online"
     _boot: str | None = None
     _streams: dict[str | None, Stream] = field(default_factory=dict)
-    _rival_s: tuple[float, float] = (-float("inf"), -float("inf"))  # Its last two windows.
+    # When the last two windows came from another collector with this name.
+    _duplicate_s: tuple[float, float] = (-float("inf"), -float("inf"))
 
     def state(self, now_s: float) -> CollectorState:
-        if now_s - self._rival_s[0] < CLASH_MEMORY_S:
+        if now_s - self._duplicate_s[0] < CLASH_MEMORY_S:
             return "clash"
         if self._reported == "online" and not self.listening(now_s):
             return "offline"
@@ -91,7 +92,7 @@ class Collector:
         stream = self._streams.get(window.boot)
         if stream is None:
             stream = self._streams[window.boot] = Stream()
-            # Our collector announces each start, so any other boot is a stray or a rival.
+            # Our collector announces each start, so another boot is late, or a duplicate name.
             if not (self.status and self.status.boot and self.status.boot == self._boot):
                 self._boot = window.boot
             if len(self._streams) > BOOTS_REMEMBERED:
@@ -111,7 +112,8 @@ class Collector:
             stream.seq = window.seq
         stream.heard_s = heard_s
         if window.boot != self._boot and self.listening(now_s):
-            self._rival_s = (self._rival_s[1], now_s)  # One straggler is a restart; two, a rival.
+            # One such window may be from before a restart. Two show a duplicate name.
+            self._duplicate_s = (self._duplicate_s[1], now_s)
             return "clash"
         self._accept(window, heard_s)
         return None

@@ -10,7 +10,7 @@ Reason = Literal[
     "malformed", "impossible", "missed", "repeated", "stale", "clash", "limit", "overload"
 ]
 
-LOG_EVERY_S = 60.0
+LOG_EVERY_S = 60.0  # For each reason, so that a flood cannot fill an SD card with its log.
 
 
 class Drops:

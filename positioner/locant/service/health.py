@@ -22,7 +22,7 @@ class CollectorHealth(Struct, kw_only=True):
 
 
 class MapHealth(Struct, kw_only=True):
-    """How the air differs from the survey."""
+    """How the sources that are heard now differ from the survey."""
 
     sources: int
     vanished: list[str]

@@ -14,7 +14,7 @@ from locant_common.topics import Topics, check_level
 
 MAX_COLLECTORS = 5000  # Each mobile device is one.
 MAX_FIXED_COLLECTORS = 256  # Each is a source in every scan.
-GONE_S = 1800.0
+GONE_S = 1800.0  # A collector this long silent is not just restarting, and can be forgotten.
 
 _REMEDIES = {
     "stale": "it is too old to be the current position",

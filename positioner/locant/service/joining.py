@@ -12,7 +12,7 @@ LATE_S = 0.5  # Allowed for the network, on top of a window's length.
 # Windows that end within this share of their length of each other cover the same time.
 SAME_TIME_SHARE = 0.05
 # A collector in good range often misses one frame or two. Missing more says that it is far away.
-TELLING_FRAMES = 3
+MIN_FRAMES_FOR_SILENCE = 3
 
 
 class Reading(NamedTuple):
@@ -60,15 +60,15 @@ class Joiner:
         # By device and collector: the latest reading, and when it was heard.
         self._last_heard = defaultdict[str, dict[str, tuple[float, Reading]]](dict)
         self._count = 0
-        self._newcomer_s = -float("inf")  # When a collector last started, or came back.
+        self._collector_started_s = -float("inf")  # When a collector last started, or came back.
 
     def add(self, report: Report, listening: Collection[str], now_s: float) -> list[Sighting]:
         name = report.collector
-        lapped = [device for device, round_ in self._rounds.items() if name in round_.reports]
-        done = [self._close(device, listening) for device in lapped]
+        sent_twice = [device for device, round_ in self._rounds.items() if name in round_.reports]
+        done = [self._close(device, listening) for device in sent_twice]
         before_s = self._latest[name][1].heard_s if name in self._latest else -float("inf")
         if report.heard_s - before_s > 3 * report.period_s:
-            self._newcomer_s = now_s
+            self._collector_started_s = now_s
         # A replay sends windows faster than they were heard.
         report = report._replace(started_s=max(report.started_s, before_s))
         self._count += 1
@@ -105,7 +105,7 @@ class Joiner:
 
     def _open(self, device: str, first: Report, listening: Collection[str], now_s: float) -> _Round:
         round_ = _Round(first, now_s, set(listening))
-        if now_s - self._newcomer_s < first.period_s:  # They tend to come together.
+        if now_s - self._collector_started_s < first.period_s:  # They tend to come together.
             round_.waiting.add(None)
         closed_at = self._closed_at.get(device, 0)
         for name in listening:
@@ -119,28 +119,28 @@ class Joiner:
     def _close(self, device: str, listening: Collection[str]) -> Sighting:
         round_ = self._rounds.pop(device)
         self._closed_at[device] = self._count
-        told = [each for each in round_.reports.values() if device in each.readings]
-        hearers = [each for each in told if each.readings[device].dbm is not None]
+        naming = [each for each in round_.reports.values() if device in each.readings]
+        detections = [each for each in naming if each.readings[device].dbm is not None]
         scan: dict[str, float | None] = dict.fromkeys(listening)
         for name, report in round_.reports.items():
-            missed = any(_would_have_heard(report, hearer, device) for hearer in hearers)
+            missed = any(_would_have_heard(report, detection, device) for detection in detections)
             scan[name] = SILENT_DBM if missed else None
         # A burst can straddle a window's end. Those who had all of it earlier were not silent.
-        since_s = min(each.started_s + each.slack_s for each in hearers)
+        since_s = min(each.started_s + each.slack_s for each in detections)
         for name, (heard_s, reading) in self._last_heard[device].items():
             if heard_s > since_s:
                 scan[name] = reading.dbm
-        scan.update((each.collector, each.readings[device].dbm) for each in told)
+        scan.update((each.collector, each.readings[device].dbm) for each in naming)
         return Sighting(device, "fixed", scan, round_.first.heard_s, round_.first.period_s)
 
 
-def _would_have_heard(report: Report, hearer: Report, device: str) -> bool:
+def _would_have_heard(report: Report, detection: Report, device: str) -> bool:
     """Whether only distance explains a collector missing what another one heard."""
-    reading = hearer.readings[device]
-    if reading.frames is not None and reading.frames < TELLING_FRAMES:
+    reading = detection.readings[device]
+    if reading.frames is not None and reading.frames < MIN_FRAMES_FOR_SILENCE:
         return False
     if report.frequencies_mhz is None:
         return True
-    # With no channel named, as for a probe, it may have been any that the hearer visited.
-    channels = [reading.mhz] if reading.mhz else hearer.frequencies_mhz or ()
+    # With no channel named, as for a probe, it may have been any that the other collector visited.
+    channels = [reading.mhz] if reading.mhz else detection.frequencies_mhz or ()
     return bool(report.frequencies_mhz) and set(channels) <= set(report.frequencies_mhz)

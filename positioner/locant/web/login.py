@@ -7,10 +7,10 @@ from collections import deque
 from typing import Literal
 
 FIND3_PREFIX = "/find3/"
-MEMORY_S = 60.0
-TRIES_PER_CLIENT = 10
+MEMORY_S = 60.0  # Short, so that a user who mistypes is soon let in again.
+TRIES_PER_CLIENT = 10  # More than a person mistypes in that time.
 TRIES_IN_ALL = 100  # Past this, only clients that have logged in before are heard.
-MAX_KNOWN_CLIENTS = 10_000
+MAX_KNOWN_CLIENTS = 10_000  # Bounds the memory.
 
 
 class Login:
@@ -33,8 +33,8 @@ class Login:
         else:
             return "out"
         recent = [who for failed_s, who in self._failures if now_s - failed_s < MEMORY_S]
-        besieged = len(recent) == TRIES_IN_ALL and client not in self._known
-        if besieged or recent.count(client) >= TRIES_PER_CLIENT:
+        too_many_in_all = len(recent) == TRIES_IN_ALL and client not in self._known
+        if too_many_in_all or recent.count(client) >= TRIES_PER_CLIENT:
             return "wait"
         if not hmac.compare_digest(given, wanted):
             self._failures.append((now_s, client))

@@ -14,7 +14,7 @@ from locant.web.app import build_app
 from locant.web.guard import is_loopback
 from locant_common.errors import LocantError
 
-MAX_CONNECTIONS = 512
+MAX_CONNECTIONS = 512  # Half of Linux's usual limit of 1,024 open files.
 STOP_S = 2.0  # For requests under way. Each write is a transaction, so a cut one is harmless.
 
 

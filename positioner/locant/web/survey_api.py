@@ -8,7 +8,6 @@ from starlette.routing import Route
 from locant.operations.recorder import Recorder
 from locant.operations.recording import Place
 from locant.web.calls import Call, Id, Label, Metres, Strict, route
-from locant_common.errors import LocantError
 
 
 class Start(Strict):
@@ -42,7 +41,6 @@ class Relabel(Strict):
 
 class SurveyApi:
     def __init__(self, recorder: Recorder) -> None:
-        self._surveys = recorder.site.surveys
         self._recorder = recorder
 
     def routes(self) -> list[Route]:
@@ -68,13 +66,6 @@ class SurveyApi:
 
     def _relabel(self, call: Call) -> None:
         run, change = call.query(RunId).id, call.json(Relabel)
-        if (change.x_m is None) != (change.y_m is None):
-            raise LocantError("To move a run, give both x_m and y_m.")
-        if change.x_m is not None:
-            spots = {(x_m, y_m) for its, *_, x_m, y_m, _ in self._surveys.places() if its == run}
-            if len(spots) > 1:
-                raise LocantError(f"Run {run} covers several spots, so it cannot be moved to one.")
-        change.room = change.room and change.room.strip()
         given = {name: each for name, each in structs.asdict(change).items() if each is not None}
         self._recorder.relabel_run(run, **given)
 

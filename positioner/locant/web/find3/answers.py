@@ -17,10 +17,10 @@ from locant.web.find3.posts import device_name
 from locant_common.errors import LocantError
 from locant_common.messages import Position, encode
 
-MAX_SOCKETS = 64
-MAX_POSTS_KEPT = 1000
-MAX_WAITING_PUSHES = 1000
-PUSH_EVERY_S = 0.1
+MAX_SOCKETS = 64  # Each is a listener that the main loop calls for every position.
+MAX_POSTS_KEPT = 1000  # Bounds the memory. A device beyond it gets pushes without its readings.
+MAX_WAITING_PUSHES = 1000  # For each socket. A slow client loses the oldest.
+PUSH_EVERY_S = 0.1  # Too short a delay for a person to notice.
 
 
 class Answers:

@@ -13,7 +13,7 @@ const MOST_ROWS = 12;
 const RETRY_MS = 30_000; // Each try may start the whole work again.
 const WHY_UNSCORED = {
   only_room: "The survey's only room, so no other could be the answer. Record another.",
-  too_thin: "Too thin to hold out: nothing of it would be left. Record more spots in it.",
+  too_thin: "Too thin to hold out: nothing of it would be left. Record more of it.",
   not_in_survey: "Not in the survey. Record it.",
 };
 
@@ -122,7 +122,7 @@ function show(next, text) {
     confused,
     mistaken.length
       ? mistaken.map(confusionRow)
-      : h("p.soft", "None: each is found at least 19 times in 20."),
+      : h("p.soft", "None: each scored room is found at least 19 times in 20."),
   );
   notify();
 }
