@@ -125,6 +125,7 @@ def test_from_an_empty_site_to_a_dot_in_the_right_room(web, open_tab, snap, scre
         expect(tab.row("cart").first).to_contain_text("Kitchen")
         wait_for(lambda: room_of_dot(tab) == "Kitchen")
         snap(tab, "live")
+        web.settle()  # The last run may still be on its way into the map.
         before = web.device("cart")["position"]
 
         tab.go("Survey")
