@@ -7,12 +7,14 @@ from locant_common import __version__
 from locant_common.errors import LocantError
 
 if TYPE_CHECKING:
+    from locant.engine.engine import Engine
     from locant.matching.fix import Fix
     from locant.matching.locator import Locator
     from locant.operations.files import open_locator, read_scans, read_survey
     from locant.survey.scans import Scans
 
 __all__ = [
+    "Engine",
     "Fix",
     "LocantError",
     "Locator",
@@ -25,6 +27,7 @@ __all__ = [
 
 # Loaded on first use, so that the command line starts without numpy.
 _HOMES = {
+    "Engine": "engine.engine",
     "Fix": "matching.fix",
     "Locator": "matching.locator",
     "Scans": "survey.scans",

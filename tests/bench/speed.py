@@ -5,7 +5,7 @@ from scipy.spatial.distance import cdist
 from scipy.stats import gmean
 
 from locant.matching.locator import Locator
-from locant.matching.radio_map import RadioMap
+from locant.model.radio_map import RadioMap
 from tests.bench.peers import PlainPeer, StrongPeer
 from tests.bench.published import header, quickest_s, row
 from tests.matching.sites import SITES, public

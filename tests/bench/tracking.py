@@ -3,14 +3,14 @@
 import tracemalloc
 
 import numpy as np
-
 from locant.evaluation.folds import make_folds
+from locant.tracking.tracker import Tracker
+from locant.tracking.walks import track_walks
+
 from locant.evaluation.scores import score
 from locant.matching.locator import Locator
 from locant.matching.names import DEFAULT_METHOD
 from locant.survey.scans import Scans
-from locant.tracking.tracker import Tracker
-from locant.tracking.walks import track_walks
 from tests.bench.published import header, quickest_s, row
 from tests.matching.sites import Hall, public
 from tests.tracking.walks import dropping, keeping, timed, wander

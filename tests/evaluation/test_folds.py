@@ -1,10 +1,21 @@
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 
-from locant.evaluation.folds import make_folds
+from locant.evaluation.experiment import FOLDS, cross_validation_splits
+from locant.model.folds import assign_folds
+from locant.model.radio_map import RadioMap
 from locant.survey.scans import Scans
 from locant_common.errors import LocantError
 from tests.matching.sites import KITCHEN, Hall, home
+
+
+def make_folds(survey, block_m=0):
+    radio_map = RadioMap.of(survey)
+    of_point, by = assign_folds(radio_map, FOLDS, block_m)
+    splits, _ = cross_validation_splits(survey)
+    return SimpleNamespace(fold=of_point[radio_map.point], by=by, splits=splits)
 
 
 def never_split(fold, *keys):
@@ -16,8 +27,15 @@ def test_a_points_repeats_stay_together():
     folds = make_folds(survey)
     assert folds.by == "point"
     assert never_split(folds.fold, survey.labels.x_m, survey.labels.y_m)
-    sizes = [(len(split.survey), len(split.test)) for split in folds.splits()]
+    sizes = [(len(split.survey), len(split.test)) for split in folds.splits]
     assert sorted(sizes) == [(156, 40)] * 4 + [(160, 36)]
+
+
+def test_the_points_of_a_block_stay_together():
+    survey = Hall(20).survey(1)
+    fold = make_folds(survey, block_m=2.5).fold
+    assert never_split(fold, *(survey.labels.xy_m // 2.5).T)
+    assert len(set(fold)) == FOLDS
 
 
 def test_many_walks_are_held_out_whole():
@@ -39,7 +57,7 @@ def test_a_room_surveyed_once_is_cut_into_blocks_of_time():
     folds = make_folds(home(30))
     assert folds.by == "block of time"
     assert never_split(folds.fold, np.arange(90) // 6)
-    assert [len(split.test) for split in folds.splits()] == [18] * 5
+    assert [len(split.test) for split in folds.splits] == [18] * 5
 
 
 def test_a_room_surveyed_twice_is_tested_on_its_other_run():
@@ -48,7 +66,7 @@ def test_a_room_surveyed_twice_is_tested_on_its_other_run():
     folds = make_folds(survey)
     assert folds.by == "run"
     assert never_split(folds.fold, survey.labels.run)
-    assert all(len(set(split.survey.labels.room)) == 3 for split in folds.splits())
+    assert all(len(set(split.survey.labels.room)) == 3 for split in folds.splits)
 
 
 def test_one_point_cannot_be_cross_validated():

@@ -6,7 +6,7 @@ from locant.evaluation.experiment import point_means
 from locant.evaluation.scores import score
 from locant.evaluation.singular import singular_pairs
 from locant.matching.fix import Fix
-from locant.matching.radio_map import RadioMap
+from locant.model.radio_map import RadioMap
 from locant.survey.scans import Labels, Scans
 from tests.matching.sites import Hall
 
@@ -50,8 +50,8 @@ def test_other_clusterings_keep_scans_at_their_points_and_floors_apart(recluster
     survey = Hall(floors=2).survey()
     other = recluster(RadioMap.of(survey))
     assert (other.places.xy_m[other.point] == survey.labels.xy_m).all()
-    clusters = other.cluster.max() + 1
-    assert len(set(zip(other.cluster, other.places.level, strict=True))) == clusters
+    clusters = other.places.cluster.max() + 1
+    assert len(set(zip(other.places.cluster, other.places.level, strict=True))) == clusters
     assert 20 <= clusters <= 32
 
 
@@ -62,5 +62,5 @@ def test_a_mirror_image_is_a_singular_pair_that_only_k_means_puts_together():
     sec = RadioMap.of(Scans.from_dense(["a", "b", "c"], dbm, x_m=x_m, y_m=y_m))
     assert [pair[2:] for pair in singular_pairs(sec)] == [(16, 0)] * 8
     for radio_map, together in ((sec, False), (by_signal(sec), True)):
-        cluster = radio_map.cluster[radio_map.point]
+        cluster = radio_map.places.cluster[radio_map.point]
         assert (cluster[:8] == cluster[8:]).all() == together

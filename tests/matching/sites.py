@@ -51,6 +51,12 @@ class Hall:
         self._floor = np.arange(sources) % floors
         self._waves = self.rng.normal(0, 0.25, (2, sources, 6))
         self._phases = self.rng.uniform(0, 2 * np.pi, (sources, 6))
+        self._fading = None
+
+    def new_fading(self, sd_db=2.5):
+        """Add multipath that changes over a metre or so, in place of any earlier."""
+        shape = len(self.sources), 12
+        self._fading = self.rng.normal(0, 1, (2, *shape)), self.rng.uniform(0, 7, shape), sd_db
 
     def dbm(self, xy_m, floor=0, noise_db=2.0):
         xy_m = np.asarray(xy_m, float)
@@ -58,6 +64,9 @@ class Hall:
         dbm = -35 - 32 * np.log10(np.hypot(apart_m, 2))
         dbm -= 15 * abs(np.reshape(floor, (-1, 1)) - self._floor)
         dbm += 1.7 * np.cos(np.tensordot(xy_m, self._waves, 1) + self._phases).sum(axis=2)
+        if self._fading:
+            waves, phases, sd_db = self._fading
+            dbm += sd_db / 6**0.5 * np.cos(np.tensordot(xy_m, waves, 1) + phases).sum(axis=2)
         dbm += self.rng.normal(0, 1, dbm.shape) * noise_db
         return np.where(dbm < -90, -100, np.minimum(dbm, -10))
 

@@ -7,8 +7,8 @@ from scipy.spatial.distance import cdist
 from sklearn.cluster import DBSCAN
 
 from locant.matching.dbscan import NOISE, count_clusters, dbscan
-from locant.matching.radio_map import RadioMap
-from locant.matching.sec import enclosing_circles, sec_clusters
+from locant.model.radio_map import RadioMap
+from locant.model.sec import enclosing_circles, sec_clusters
 from tests.matching.sites import Hall
 
 # Grids bring the hard cases: repeats, points in a line, right angles and four on a circle.
@@ -65,5 +65,5 @@ def test_sec_is_seeded_and_leaves_points_with_their_nearest_centre():
 def test_each_floor_is_clustered_alone():
     radio_map = RadioMap.of(Hall(floors=3).survey())
     assert len(radio_map.places) == 3 * 13**2
-    assert len(set(zip(radio_map.cluster, radio_map.places.level, strict=True))) == 3 * 13
-    assert radio_map.cluster.max() + 1 == 3 * 13
+    assert len(set(zip(radio_map.places.cluster, radio_map.places.level, strict=True))) == 3 * 13
+    assert radio_map.places.cluster.max() + 1 == 3 * 13

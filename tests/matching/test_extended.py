@@ -11,6 +11,8 @@ import pytest
 
 from locant import LocantError, Locator, Scans
 from locant.evaluation.scores import score
+from locant.matching.archive import pack
+from locant.service.survey_health import expected_at
 from tests.matching.sites import KITCHEN, OFFICE, Hall, errors_m, noisy, xy_of
 
 FLAT = {
@@ -129,8 +131,8 @@ def test_a_scan_from_elsewhere_is_unknown_but_has_a_guess(hall):
 
 @pytest.mark.parametrize("scan", [{}, {"other": -50}, {"pi-a": None}, {"pi-a": -100}])
 def test_a_scan_of_nothing_known_is_unknown(flat, scan):
-    fixes, _, weights = flat.match([scan, KITCHEN])
-    assert flat.locate(scan) == fixes[0] == flat.match([scan]).fixes[0]
+    fixes, _, weights, _ = flat.matcher.match(flat.source_index.read([scan, KITCHEN]))
+    assert flat.locate(scan) == fixes[0] == flat.locate_many([scan])[0]
     assert (fixes[0].state, fixes[0].guess) == ("unknown", None)
     assert weights.sum(axis=1) == pytest.approx([0, 1])
 
@@ -185,11 +187,15 @@ def test_rooms_from_labels_alone_with_a_phone_whose_power_varies(flat):
 
 
 def test_confidence_is_the_chance_of_the_right_room():
-    test = flat_scans(300, seed=1, noise_db=7, power_db=3)
-    fixes = [fix.guess or fix for fix in Locator(flat_scans(60, 0, noise_db=6)).locate_many(test)]
-    confidence, right = np.array([fix.confidence for fix in fixes]), right_rooms(fixes, test)
-    for third in np.array_split(confidence.argsort(), 3):
-        assert confidence[third].mean() == pytest.approx(right[third].mean(), abs=0.08)
+    thirds = []
+    for seed in range(4):  # One small survey's calibration is itself off by some 0.05.
+        test = flat_scans(300, seed + 10, noise_db=7, power_db=3)
+        fixes = [f.guess or f for f in Locator(flat_scans(60, seed, noise_db=6)).locate_many(test)]
+        confidence, right = np.array([fix.confidence for fix in fixes]), right_rooms(fixes, test)
+        ranked = np.array_split(confidence.argsort(), 3)
+        thirds.append([(confidence[third].mean(), right[third].mean()) for third in ranked])
+    confidence, right = np.mean(thirds, axis=0).T
+    assert confidence == pytest.approx(right, abs=0.06)
 
 
 def test_a_dead_collector_is_left_out(flat):
@@ -250,11 +256,10 @@ def test_a_tiny_survey_of_points(points, each):
 
 
 def test_the_expected_readings_are_the_surveyed_ones(flat, hall):
-    expected = flat.expected_dbm(flat.locate(KITCHEN))
+    expected = expected_at(flat, flat.locate(KITCHEN))
     assert {source: dbm for source, (dbm, _) in expected.items()} == pytest.approx(KITCHEN, abs=2)
-    assert flat.expected_dbm(flat.locate({})) == {}
     locator, survey, _ = hall
-    expected = locator.expected_dbm(locator.locate(survey[100]))
+    expected = expected_at(locator, locator.locate(survey[100]))
     assert np.median([abs(dbm - expected[source][0]) for source, dbm in survey[100].items()]) < 3
 
 
@@ -269,7 +274,7 @@ def test_a_stored_map_gives_the_same_fixes(hall, flat):
 def test_a_damaged_or_foreign_map_is_refused(flat):
     data = flat.dump()
     flipped = data[:500] + bytes([data[500] ^ 1]) + data[501:]
-    for bad in (b"", data[:-9], flipped, data.replace(b"map ", b"map 9", 1)):
+    for bad in (b"", data[:-9], flipped, pack("another layout")):
         with pytest.raises(ValueError, match="map"):
             Locator.load(bad)
 

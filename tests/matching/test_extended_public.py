@@ -23,7 +23,7 @@ def test_every_site_keeps_its_error_with_an_honest_radius(site):
     assert scores.mean_m <= 1.02 * RELEASED_M[site]
     assert scores.unscored == 0
     assert scores.floor_hit >= 0.945
-    assert scores.coverage >= 0.83
+    assert scores.coverage >= 0.85
     assert scores.unknown <= 0.02 * scores.scans
 
 

@@ -6,11 +6,11 @@ from scipy.spatial.distance import cdist
 from sklearn.metrics.pairwise import nan_euclidean_distances
 from sklearn.neighbors import KNeighborsRegressor
 
-from locant.matching.fingerprints import Fingerprints, lift_of
+from locant.matching.fingerprints import Fingerprints, above_silence_db
 from locant.matching.fix import Fix
 from locant.matching.locator import Locator
-from locant.matching.radio_map import RadioMap
 from locant.matching.search import ClusterSearch
+from locant.model.radio_map import RadioMap
 from locant.survey.scans import Labels, Scans
 from locant_common.errors import LocantError
 from tests.matching import plain
@@ -106,7 +106,7 @@ def test_distances_leave_out_what_either_side_did_not_measure():
 
     for scan in with_gaps(hall.anywhere(5), 0.2, seed=1).dense():
         listed = np.flatnonzero(scan != -100)
-        found = prints.distances(listed, lift_of(scan[listed]), points)
+        found = prints.distances(listed, above_silence_db(scan[listed]), points)
         wanted = [expected(scan, mean, np.isfinite(scan).sum()) for mean in means]
         np.testing.assert_allclose(found.T, wanted, rtol=1e-4)
     within = prints.between(np.tile(points, (3, 1)))
@@ -117,7 +117,7 @@ def test_distances_leave_out_what_either_side_did_not_measure():
 
 def test_a_fingerprint_counts_silence_and_skips_the_unmeasured():
     survey = Scans.from_dicts([{"a": -60, "b": -60}, {"b": None}], x_m=0, y_m=0)
-    assert Fingerprints(RadioMap.of(survey)).lifts.toarray().tolist() == [[20, 40]]
+    assert Fingerprints(RadioMap.of(survey)).means_db.toarray().tolist() == [[20, 40]]
 
 
 @pytest.mark.parametrize("gaps", [0, 0.05])

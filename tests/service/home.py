@@ -6,7 +6,6 @@ from functools import cache
 
 from locant import Locator, Scans
 from locant.service.positioner import Now, Positioner, Settings
-from locant.service.site_map import BuiltMap
 from locant_common.link import Message
 
 PHONE = "02:00:00:00:00:a1"
@@ -31,7 +30,7 @@ def survey_of(rooms=ROOMS, scans=40):
 
 @cache
 def built_map():
-    return BuiltMap(Locator(survey_of()), {}, frozenset(ROOMS))
+    return Locator(survey_of())
 
 
 def fixed_window(dbm, **fields):

@@ -1,14 +1,15 @@
 import json
+from dataclasses import replace
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from locant import Engine, Locator
 from locant.matching.fix import UNKNOWN
 from locant.service import intake
-from locant.service.site_map import BuiltMap
 from locant_common.link import Message
-from tests.service.home import ROOT, Home, built_map
+from tests.service.home import ROOT, Home, survey_of
 
 SCAN = {"pi-a": -45, "pi-b": -70, "pi-c": -80}
 
@@ -173,9 +174,9 @@ def test_collectors_past_the_limit_are_refused_until_others_are_long_gone(monkey
 
 
 def test_a_source_on_a_channel_that_was_not_visited_is_unmeasured(monkeypatch):
-    locator, asked = built_map().locator, []
-    home = Home(maps={"mobile": BuiltMap(locator, {"pi-a": 5180}, frozenset())}, track=False)
-    monkeypatch.setattr(locator, "locate_many", lambda scans: asked.extend(scans) or [UNKNOWN])
+    locator, asked = Locator(replace(survey_of(), source_mhz={"pi-a": 5180})), []
+    home = Home(maps={"mobile": locator})
+    monkeypatch.setattr(Engine, "update_many", lambda *given: asked.extend(given[2]) or [UNKNOWN])
     for window in (
         {"frequencies_mhz": [2412]},
         {"frequencies_mhz": [2412, 5180], "source_mhz": {"PI-C": 2412}},

@@ -4,7 +4,6 @@ import random
 import pytest
 
 from locant import Locator
-from locant.service.site_map import BuiltMap
 from locant_common.link import Message
 from tests.service.home import PHONE, ROOMS, ROOT, Home, survey_of
 
@@ -107,7 +106,7 @@ def test_a_deleted_room_is_gone_and_an_empty_survey_gives_none():
     home = Home()
     home.live(10, "office")
     kitchen = Locator(survey_of({"kitchen": ROOMS["kitchen"]}))
-    home.positioner.use_maps({"fixed": BuiltMap(kitchen, {}, frozenset(["kitchen"]))})
+    home.positioner.use_maps({"fixed": kitchen})
     home.live(1, "office")
     assert home.rooms()[-1] != "office"
     home.positioner.use_maps({})

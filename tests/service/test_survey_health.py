@@ -1,6 +1,5 @@
 from locant import Locator
 from locant.service.health import MapHealth
-from locant.service.site_map import BuiltMap
 from locant.simulation.building import office
 from locant.simulation.radio import Air
 from locant.simulation.walk import Walk
@@ -10,7 +9,7 @@ from tests.service.home import Home
 def health_after(change):
     air = Air(office())
     survey = air.scans(air.building.grid_m(2), each=5)
-    home = Home(maps={"mobile": BuiltMap(Locator(survey), {}, frozenset())})
+    home = Home(maps={"mobile": Locator(survey)})
     walk = Walk(air.building)
     for scan in air.scans([walk.at(time_s) for time_s in range(200)]):
         home.send("cart", {"rss_dbm": change(scan, air.sources)})

@@ -4,13 +4,13 @@ from itertools import pairwise
 import numpy as np
 import pytest
 
-from locant.matching.fix import Fix
+from locant import Engine
 from locant.matching.locator import Locator
+from locant.model.constants import TrackingConstants
 from locant.simulation import building
 from locant.simulation.radio import Air
 from locant.survey.scans import Scans
-from locant.tracking.rooms import SteadyRoom
-from locant.tracking.tracker import Tracker
+from locant.tracking.rooms import UNKNOWN_ROOM, RoomFilter
 from tests.matching.sites import KITCHEN, OFFICE, ROOMS, home, noisy
 
 every_set_up = pytest.mark.parametrize(
@@ -32,19 +32,18 @@ def flat(coordinates):
 def rooms_of(scans, gap_s, coordinates, tracked):
     rng = np.random.default_rng(len(scans))
     scans, times_s = [noisy(scan, rng, 5) for scan in scans], gap_s * np.arange(len(scans))
-    locator = flat(coordinates)
-    if tracked:
-        fixes = Tracker(locator).update_many(["phone"] * len(scans), scans, times_s)
-    else:
-        fixes = locator.locate_many(scans)
-    return list(map(SteadyRoom().update, fixes, times_s))
+    engine = Engine(flat(coordinates), track=tracked)
+    return [fix.steady_room for fix in engine.update_many(["phone"] * len(scans), scans, times_s)]
 
 
-def steady(rooms, gap_s=1.0, confidence=None):
-    fixes = [
-        Fix("located" if room else "unknown", room=room, confidence=confidence) for room in rooms
-    ]
-    return list(map(SteadyRoom().update, fixes, gap_s * np.arange(len(fixes))))
+def steady(rooms, gap_s=1.0, share=1.0):
+    """The rest of each scan's likelihood is for the first room."""
+    room_filter, found = RoomFilter(TrackingConstants()), []
+    for number, room in enumerate(rooms):
+        doubt = {rooms[0]: 1 - share} if share < 1 else {}
+        room_filter.update({**doubt, room or UNKNOWN_ROOM: share}, gap_s * number)
+        found.append(None if room_filter.steady == UNKNOWN_ROOM else room_filter.steady)
+    return found
 
 
 def changes(rooms):
@@ -73,8 +72,8 @@ def test_tracking_does_not_make_ill_told_rooms_flap():
         noise_db = np.random.default_rng(0).normal(0, 5, (1200, 3))
         dbm = air.mean_dbm(np.mean(room.outline_m, axis=0)) + noise_db
         scans = Scans.from_dense(air.sources, dbm)
-        fixes = Tracker(locator).update_many(["phone"] * 1200, scans, range(1200))
-        rooms = list(map(SteadyRoom().update, fixes, range(1200)))
+        fixes = Engine(locator).update_many(["phone"] * 1200, scans, range(1200))
+        rooms = [fix.steady_room for fix in fixes]
         assert changes(rooms[60:]) <= 2
         assert rooms.count(room.name) > 1000
 
@@ -90,14 +89,18 @@ def test_a_device_beside_a_wall_seldom_flaps():
 
 
 @pytest.mark.parametrize("gap_s", [0.25, 0.9, 1, 1.1])
-def test_a_move_takes_about_as_long_at_any_window(gap_s):
-    rooms = steady(["a"] * 50 + ["b"] * 50, gap_s)
-    assert 3 <= (rooms.index("b") - 49) * gap_s <= 5.5
+def test_a_move_is_followed_at_its_fifth_scan(gap_s):
+    assert steady(["a"] * 50 + ["b"] * 50, gap_s).index("b") == 54
+
+
+def test_a_device_that_has_just_moved_is_followed_sooner():
+    rooms = steady(["a"] * 50 + ["b"] * 20 + ["c"] * 5)
+    assert rooms.index("c") == 72
 
 
 def test_unsure_fixes_take_longer():
     moving = ["a"] * 5 + ["b"] * 20
-    assert steady(moving, confidence=0.3).index("b") > steady(moving, confidence=0.9).index("b")
+    assert steady(moving, share=0.7).index("b") > steady(moving, share=0.9).index("b")
 
 
 def test_the_first_room_is_taken_at_once_and_lost_only_on_evidence():

@@ -2,8 +2,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from locant import Locator, read_scans, read_survey
-from locant.tracking.walks import track_walks
+from locant import Engine, Locator, read_scans, read_survey
 from tests.support import ROOT
 
 
@@ -11,4 +10,4 @@ def test_times_cut_to_the_half_minute_track_as_well_as_exact_ones():
     locator = Locator(read_survey(ROOT / "docs/examples/survey.csv"))
     walk = read_scans(ROOT / "docs/examples/scans.csv")
     cut = replace(walk, labels=replace(walk.labels, time_s=np.floor(walk.labels.time_s / 30) * 30))
-    assert track_walks(locator, cut) == track_walks(locator, walk)
+    assert Engine(locator).track(cut) == Engine(locator).track(walk)

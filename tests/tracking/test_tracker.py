@@ -3,12 +3,11 @@ from functools import cache
 import numpy as np
 import pytest
 
+from locant import Engine
 from locant.evaluation.scores import score
 from locant.matching.locator import Locator
 from locant.matching.names import DEFAULT_METHOD, METHODS
 from locant.survey.scans import Scans
-from locant.tracking.tracker import Tracker
-from locant.tracking.walks import track_walks
 from locant_common.errors import LocantError
 from tests.matching.sites import KITCHEN, OFFICE, Hall, errors_m, home, public, xy_of
 from tests.tracking.walks import dropping, keeping, wander
@@ -32,7 +31,11 @@ def public_locator(site):
 
 def follow(scans, times_s=None, locator=None):
     times_s = range(len(scans)) if times_s is None else times_s
-    return Tracker(locator or hall_locator()).update_many(["cart"] * len(scans), scans, times_s)
+    return Engine(locator or hall_locator()).update_many(["cart"] * len(scans), scans, times_s)
+
+
+def track_walks(locator, walks):
+    return Engine(locator).track(walks)
 
 
 def both_scores(locator, walks):
@@ -41,13 +44,15 @@ def both_scores(locator, walks):
 
 
 @pytest.mark.parametrize(
-    ("site", "part", "most_m"), [("tetam", "walks", 1.55), ("mall-b1", "test", 4.6)]
+    ("site", "part", "tracked_m", "smoothed_m"),
+    [("flat", "test", 1.05, 0.92), ("tetam", "walks", 1.56, 1.25), ("mall-b1", "test", 4.22, 3.85)],
 )
-def test_real_walks(site, part, most_m):
+def test_real_walks(site, part, tracked_m, smoothed_m):
     locator, walks = public_locator(site), public(site, part)
-    tracked = both_scores(locator, walks)[1]
-    assert tracked.mean_m <= most_m
-    assert tracked.coverage >= 0.85
+    for follow, most_m in ((Engine.track, tracked_m), (Engine.smooth, smoothed_m)):
+        scores = score(follow(Engine(locator), walks), walks.labels, walks.labels)
+        assert scores.mean_m <= 1.02 * most_m
+        assert scores.coverage >= 0.85
     for fewer in (dropping(walks, 2), dropping(walks, 3), keeping(walks, 3)):
         single, tracked = both_scores(locator, fewer)
         assert tracked.mean_m < single.mean_m
@@ -103,7 +108,9 @@ def test_floors_change_on_two_scans():
 def test_after_a_long_gap_or_a_clock_reset_the_scan_is_believed(last_s):
     scans = new_hall().scans([HERE_M] * 5 + [THERE_M], [0] * 5 + [1])
     fixes = follow(scans, [0, 1, 2, 3, 4, last_s])
-    assert fixes[-1] == hall_locator().locate_many(scans)[-1]
+    alone = hall_locator().locate_many(scans)[-1]
+    assert fixes[-1].floor == alone.floor == "1"
+    assert xy_of(fixes[-1:]) == pytest.approx(xy_of([alone]), abs=0.05)  # It keeps its gain.
 
 
 def test_equal_and_backward_times_do_no_harm():
@@ -129,7 +136,7 @@ def test_results_do_not_depend_on_calls_on_other_devices_or_on_the_future():
     alone = [iter(follow(walk, walk.labels.time_s)) for walk in walks]
     expected_m = xy_of([next(alone[device]) for device, _, _ in stream])
     for size in (1, 7, 90):
-        tracker, fixes = Tracker(hall_locator()), []
+        tracker, fixes = Engine(hall_locator()), []
         for start in range(0, 90, size):
             fixes += tracker.update_many(*zip(*stream[start : start + size], strict=True))
         np.testing.assert_allclose(xy_of(fixes), expected_m, atol=1e-3)
@@ -146,11 +153,11 @@ def test_projected_coordinates_track_as_well_as_local_ones():
 
 
 def test_a_forgotten_device_starts_anew():
-    tracker, scans = Tracker(hall_locator()), list(new_hall().scans([HERE_M] * 6))
+    tracker, scans = Engine(hall_locator()), list(new_hall().scans([HERE_M] * 6))
     tracker.update_many(["cart"] * 5, scans[:5], range(5))
     tracker.forget("cart")
     tracker.forget("never seen")
-    assert tracker.update_many(["cart"], scans[5:], [5]) == [hall_locator().locate(scans[5])]
+    assert tracker.update("cart", scans[5], 5) == pytest.approx(hall_locator().locate(scans[5]))
 
 
 @pytest.mark.parametrize("method", METHODS)

@@ -4,6 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 
+from locant import Scans
+
 
 def wander(hall, scans, speed_m_s, gap_s, noise_db, pause_share=0.3):
     """Simulated: straight legs and pauses, scanned at uneven gaps."""
@@ -17,6 +19,18 @@ def wander(hall, scans, speed_m_s, gap_s, noise_db, pause_share=0.3):
     time_s = gap_s * rng.uniform(0.7, 1.3, scans).cumsum()
     xy_m = np.column_stack([np.interp(time_s, times_s, axis) for axis in np.transpose(corners_m)])
     return hall.scans(xy_m, 0, noise_db, time_s=time_s)
+
+
+def short_walks(hall, gap_s, noise_db, scans=80):
+    """Simulated: one walk at each of several speeds, each on another day and by another radio."""
+    walks = []
+    for number, speed_m_s in enumerate([0.001, *np.geomspace(0.1, 1.4, 13)]):
+        walk = wander(hall, scans, speed_m_s, gap_s, noise_db, pause_share=0.15)
+        shifts_db = hall.rng.normal(0, 1.2, len(walk.sources))[walk.columns]
+        gains_db = hall.rng.normal(hall.rng.normal(0, 2), 1, scans)[walk.rows]
+        walk.labels.walk[:] = str(number)
+        walks.append(replace(walk, rss_dbm=np.clip(walk.rss_dbm + shifts_db + gains_db, -99, 0)))
+    return Scans.concat(walks)
 
 
 def timed(scans, gap_s, break_m=12.0):

@@ -18,6 +18,7 @@ COLUMNS = ("state", "x_m", "y_m", "floor", "building", "room", "radius_m", "conf
 @method_option
 @mode_option
 @click.option("--track", is_flag=True, help="Follow each walk through its walk and time columns.")
+@click.option("--smooth", is_flag=True, help="As --track, but use each walk's later scans too.")
 @click.option("--guess", is_flag=True, help="Fill in the best guess on unknown rows.")
 @click.option("--full-search", is_flag=True, help="Compare with every point, not by clusters.")
 def locate(
@@ -26,36 +27,34 @@ def locate(
     method: str,
     mode: Mode | None,
     track: bool,
+    smooth: bool,
     guess: bool,
     full_search: bool,
 ) -> None:
     """Locate each row of a table of scans, and print CSV."""
     import csv
 
+    from locant.engine.engine import Engine
     from locant.matching.locator import Locator
     from locant.operations.files import open_locator, read_scans_for, read_survey
     from locant.service.device import position_of
-    from locant.storage.database import is_site_file
-    from locant.storage.site import Site
     from locant.tables.writing import spreadsheet_safe
-    from locant.tracking.walks import track_walks
 
     if full_search:
         locator = Locator(read_survey(site_path, mode), method, full_search=True)
     else:
         locator = open_locator(site_path, method, mode)
     scans = read_scans_for(scans_path, locator.sources)
-    fixes = track_walks(locator, scans) if track else locator.locate_many(scans)
-    if is_site_file(site_path) and (drawn := Site(site_path).layout.rooms()):
-        from locant.tracking.drawn_rooms import DrawnRooms
-
-        fixes = DrawnRooms(drawn).applied_to(fixes)
+    if over_time := track or smooth:
+        fixes = (Engine.smooth if smooth else Engine.track)(Engine(locator), scans)
+    else:
+        fixes = locator.locate_many(scans)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")  # Like every table, whatever the locale.
     writer = csv.writer(sys.stdout, lineterminator="\n")
-    writer.writerow(COLUMNS)
+    writer.writerow([*COLUMNS, "steady_room"] if over_time else COLUMNS)
     for fix in fixes:
         shown = fix.guess._replace(state=fix.state) if guess and fix.guess else fix
         position = position_of("", shown, "")
-        cells = (getattr(position, name) for name in COLUMNS)
+        cells = [getattr(position, name) for name in COLUMNS] + [fix.steady_room] * over_time
         writer.writerow(spreadsheet_safe(c) if isinstance(c, str) else c for c in cells)

@@ -10,13 +10,15 @@ from locant.evaluation.clusterings import CLUSTERINGS, micd_m
 from locant.evaluation.experiment import Experiment
 from locant.evaluation.scores import Scores, score
 from locant.evaluation.singular import SingularPair, singular_pairs
-from locant.matching.fingerprints import EUCLIDEAN, Fingerprints, lift_of
+from locant.matching.fingerprints import EUCLIDEAN, Fingerprints, above_silence_db
 from locant.matching.fix import UNKNOWN, Fix
 from locant.matching.knn import Knn, Wknn
 from locant.matching.mwknn import Mwknn
-from locant.matching.radio_map import RadioMap
-from locant.matching.readings import Indices, SourceIndex
+from locant.matching.readings import SourceIndex
 from locant.matching.search import ClusterSearch, smallest
+from locant.matching.weighted_mean import weighted_fixes
+from locant.model.arrays import Indices
+from locant.model.radio_map import RadioMap
 from locant.survey.scans import Floats, Scans
 
 ONE_CLUSTER, AS_NEEDED = "one cluster", "as needed"
@@ -46,7 +48,7 @@ def cluster_each_way(survey: Scans) -> tuple[dict[str, Clustering], list[Singula
     found = {}
     for name, (make, heads_m) in CLUSTERINGS.items():
         radio_map = make(sec)
-        cluster = radio_map.cluster[radio_map.point[a_scan]]
+        cluster = radio_map.places.cluster[radio_map.point[a_scan]]
         within = sum(int(cluster[pair.first] == cluster[pair.second]) for pair in pairs)
         found[name] = Clustering(radio_map, micd_m(radio_map, heads_m(radio_map)), within)
     return found, pairs
@@ -85,16 +87,14 @@ def _locate(radio_map: RadioMap, test: Scans) -> Iterator[tuple[str, float, dict
     starts = radio_map.cluster_starts
     clusters = np.arange(len(starts) - 1)
     # A head's fingerprint is the mean of its cluster's scans.
-    scan_cluster = radio_map.cluster[radio_map.point]
-    heads = Fingerprints(
-        RadioMap(radio_map.survey, scan_cluster, places.take(starts[:-1]), clusters)
-    )
+    scan_cluster = radio_map.places.cluster[radio_map.point]
+    heads = Fingerprints(RadioMap(radio_map.survey, scan_cluster, places.take(starts[:-1])))
     known = np.isin(np.arange(len(radio_map.survey.sources)), radio_map.heard_sources)
 
     def answer(name: str, points: Indices, distances: Floats) -> tuple[str, float, dict[str, Fix]]:
         best = smallest(distances[EUCLIDEAN], Wknn.k)[None]
         weights = np.vstack([weigh(distances[EUCLIDEAN][best]) for weigh in WEIGHTINGS.values()])
-        fixes = places.estimate(points[best].repeat(len(weights), axis=0), weights)
+        fixes = weighted_fixes(places, points[best].repeat(len(weights), axis=0), weights)
         share = (len(points) + len(clusters)) / len(places)
         return name, share, dict(zip(WEIGHTINGS, fixes, strict=True))
 
@@ -103,7 +103,7 @@ def _locate(radio_map: RadioMap, test: Scans) -> Iterator[tuple[str, float, dict
             for name in (ONE_CLUSTER, AS_NEEDED):
                 yield name, 0.0, dict.fromkeys(WEIGHTINGS, UNKNOWN)
             continue
-        above_floor_db = lift_of(dbm)
+        above_floor_db = above_silence_db(dbm)
         cluster = heads.distances(columns, above_floor_db, clusters)[EUCLIDEAN].argmin()
         points = np.arange(starts[cluster], starts[cluster + 1])
         yield answer(

@@ -10,7 +10,7 @@ from locant.evaluation.clusterings import levels
 from locant.evaluation.figures import MAX_LEVELS, Axes, as_map, saved_figure
 from locant.evaluation.singular import SingularPair
 from locant.evaluation.terminal import level_name
-from locant.matching.sec import enclosing_circles
+from locant.model.sec import enclosing_circles
 from locant.survey.scans import Floats
 
 _MAX_PAIRS = 15  # The farthest, per floor.
@@ -22,7 +22,7 @@ def plot_clusters(
     sec = compared["SEC"].radio_map
     places = sec.places
     largest = sorted(levels(sec), key=len, reverse=True)[:MAX_LEVELS]
-    centres_m, radii_m = enclosing_circles(places.xy_m, sec.cluster)
+    centres_m, radii_m = enclosing_circles(places.xy_m, sec.places.cluster)
     with saved_figure(path, 4.8 * len(compared), 0.3 + 4 * len(largest)) as figure:
         figure.suptitle(
             "Points by cluster. Circles: SEC's. Lines: the farthest pairs that are close in signal."
@@ -36,14 +36,14 @@ def plot_clusters(
             for axes, (name, clustering) in zip(row, compared.items(), strict=True):
                 xy_m, cluster = (
                     clustering.radio_map.places.xy_m[points],
-                    clustering.radio_map.cluster[points],
+                    clustering.radio_map.places.cluster[points],
                 )
                 size = np.clip(6000 / len(points), 2, 24)
                 axes.scatter(*xy_m.T, c=cluster % 20, cmap="tab20", vmin=-0.5, vmax=19.5, s=size)
                 for pair in here:
                     axes.plot(*places.xy_m[[pair.first, pair.second]].T, color="k", linewidth=0.6)
                 as_map(axes, f"{name}: {where}" if where else name)
-            clusters = np.unique(sec.cluster[points])
+            clusters = np.unique(sec.places.cluster[points])
             _circles(row[0], centres_m[clusters], radii_m[clusters])
 
 

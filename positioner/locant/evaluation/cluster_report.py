@@ -9,7 +9,7 @@ from locant.evaluation.error_report import about, heading
 from locant.evaluation.experiment import Experiment
 from locant.evaluation.singular import SingularPair
 from locant.evaluation.terminal import level_name, number, print_json, print_table
-from locant.matching.places import Places
+from locant.model.places import Places
 
 _PAIRS_SHOWN = 5  # Enough to go and look at. --json has them all.
 
@@ -24,7 +24,7 @@ def report_clusters(
     places = compared["SEC"].radio_map.places
     clusterings = {
         name: {
-            "clusters": int(clustering.radio_map.cluster.max()) + 1,
+            "clusters": int(clustering.radio_map.places.cluster.max()) + 1,
             "micd_m": clustering.micd_m,
             "singular_within": clustering.singular_within,
         }

@@ -8,9 +8,9 @@ from math import isqrt
 import numpy as np
 from scipy.cluster.vq import kmeans2
 
-from locant.matching.radio_map import RadioMap
-from locant.matching.readings import Indices
-from locant.matching.sec import enclosing_circles
+from locant.model.arrays import Indices
+from locant.model.radio_map import RadioMap
+from locant.model.sec import enclosing_circles
 from locant.survey.scans import Floats, Scans
 from locant_common.errors import LocantError
 from locant_common.readings import SILENT_DBM
@@ -65,7 +65,7 @@ def _per_level(sec: RadioMap, divide: Callable[[Indices], Indices]) -> RadioMap:
     cluster = np.unique(cluster, return_inverse=True)[1]
     order = np.argsort(cluster, kind="stable")
     point = np.argsort(order)[sec.point]
-    return replace(sec, point=point, places=sec.places.take(order), cluster=cluster[order])
+    return replace(sec, point=point, places=replace(sec.places, cluster=cluster).take(order))
 
 
 def levels(radio_map: RadioMap) -> Iterator[Indices]:
@@ -75,12 +75,12 @@ def levels(radio_map: RadioMap) -> Iterator[Indices]:
 
 
 def circle_centres_m(radio_map: RadioMap) -> Floats:
-    return enclosing_circles(radio_map.places.xy_m, radio_map.cluster)[0]
+    return enclosing_circles(radio_map.places.xy_m, radio_map.places.cluster)[0]
 
 
 def centroids_m(radio_map: RadioMap) -> Floats:
     sums_m = np.add.reduceat(radio_map.places.xy_m, radio_map.cluster_starts[:-1])
-    return np.asarray(sums_m / np.bincount(radio_map.cluster)[:, None])
+    return np.asarray(sums_m / np.bincount(radio_map.places.cluster)[:, None])
 
 
 # How each clustering is made from SEC's map, and where its cluster heads lie.
@@ -93,7 +93,10 @@ CLUSTERINGS: dict[str, tuple[Callable[[RadioMap], RadioMap], Callable[[RadioMap]
 
 def micd_m(radio_map: RadioMap, heads_m: Floats) -> float:
     """The mean intra-cluster distance (Eq. 33), averaged over the clusters."""
-    from_head_m = np.hypot(*(radio_map.places.xy_m - heads_m[radio_map.cluster]).T)
+    from_head_m = np.hypot(*(radio_map.places.xy_m - heads_m[radio_map.places.cluster]).T)
     return float(
-        np.mean(np.bincount(radio_map.cluster, from_head_m) / np.bincount(radio_map.cluster))
+        np.mean(
+            np.bincount(radio_map.places.cluster, from_head_m)
+            / np.bincount(radio_map.places.cluster)
+        )
     )

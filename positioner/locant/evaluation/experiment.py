@@ -3,10 +3,10 @@
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
-from locant.evaluation.folds import Split, make_folds
 from locant.evaluation.rooms import (
     RoomScore,
     UnscoredReason,
@@ -18,12 +18,19 @@ from locant.evaluation.rooms import (
 from locant.evaluation.scores import Scores, score
 from locant.matching.fix import Fix
 from locant.matching.locator import Locator
-from locant.matching.radio_map import RadioMap
+from locant.model.folds import assign_folds
+from locant.model.radio_map import RadioMap
 from locant.survey.scans import Labels, Scans
 from locant_common.errors import LocantError
 from locant_common.readings import SILENT_DBM
 
 _BATCH = 1_000  # Scans between reports of progress.
+FOLDS = 5  # The usual number. Each costs a whole build.
+
+
+class Split(NamedTuple):
+    survey: Scans
+    test: Scans
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,8 +48,7 @@ class Experiment:
         cls, survey: Scans, test: Scans | None = None, *, per_point: bool = False
     ) -> "Experiment":
         if test is None:
-            folds = make_folds(survey)
-            splits, by = list(folds.splits()), folds.by
+            splits, by = cross_validation_splits(survey)
         else:
             splits, by = [Split(survey, _checked(test, survey))], None
         if per_point:
@@ -106,6 +112,18 @@ def evaluate_method(
         build_s / len(experiment.splits),
         1e6 * locate_s / len(fixes),
     )
+
+
+def cross_validation_splits(survey: Scans) -> tuple[list[Split], str | None]:
+    """A split for each fold, and what is kept together, in words."""
+    radio_map = RadioMap.of(survey)
+    of_point, by = assign_folds(radio_map, FOLDS)
+    survey, fold = radio_map.survey, of_point[radio_map.point]
+    if len(folds := np.unique(fold)) < 2:
+        raise LocantError(
+            "The survey is too small to cross-validate. Survey more places, or give a TEST file."
+        )
+    return [Split(survey.take(fold != each), survey.take(fold == each)) for each in folds], by
 
 
 def point_means(scans: Scans) -> Scans:

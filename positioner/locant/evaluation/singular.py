@@ -7,8 +7,8 @@ from scipy.spatial import KDTree
 
 from locant.evaluation.clusterings import levels
 from locant.matching.fingerprints import EUCLIDEAN
-from locant.matching.radio_map import RadioMap
 from locant.matching.search import ClusterSearch, smallest
+from locant.model.radio_map import RadioMap
 from locant_common.readings import SILENT_DBM
 
 # Far is beyond both a length that matters to people and the survey's own coarseness.
@@ -26,7 +26,7 @@ class SingularPair(NamedTuple):
 def singular_pairs(radio_map: RadioMap) -> list[SingularPair]:
     """Points whose closest match in signal lies far away on their own level; farthest first."""
     search, places = ClusterSearch(radio_map, full_search=False), radio_map.places
-    above_floor_db, unmeasured = search.fingerprints.lifts, radio_map.unmeasured()
+    above_floor_db, unmeasured = search.fingerprints.means_db, radio_map.unmeasured()
     listed = above_floor_db + unmeasured * np.nan
     pairs = {}
     for points in levels(radio_map):

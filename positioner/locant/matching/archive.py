@@ -6,25 +6,24 @@ from typing import Any, TypeVar
 import msgspec
 import numpy as np
 
-from locant.matching.names import MAP_VERSION
-
 Kept = TypeVar("Kept")
-_HEADER = f"locant map {MAP_VERSION}\n".encode()
+_CHECKSUM_BYTES = 4
 
 
 def pack(value: object) -> bytes:
-    return _HEADER + zlib.compress(msgspec.msgpack.encode(value, enc_hook=_flat), level=1)
+    packed = msgspec.msgpack.encode(value, enc_hook=_flat)
+    return zlib.crc32(packed).to_bytes(_CHECKSUM_BYTES) + packed
 
 
 def unpack(data: bytes, kind: type[Kept]) -> Kept:
-    """Raises ValueError for another layout, and for damage, which zlib's checksum shows."""
-    if not data.startswith(_HEADER):
-        raise ValueError("This is not a map of the present layout.")
+    """Raises ValueError for another layout, and for damage."""
+    packed = memoryview(data)[_CHECKSUM_BYTES:]
+    if zlib.crc32(packed).to_bytes(_CHECKSUM_BYTES) != data[:_CHECKSUM_BYTES]:
+        raise ValueError("The stored map does not match its checksum.")
     try:
-        packed = zlib.decompress(memoryview(data)[len(_HEADER) :])
         return msgspec.msgpack.decode(packed, type=kind, dec_hook=_array)
-    except (zlib.error, msgspec.DecodeError) as error:
-        raise ValueError(f"The stored map is damaged: {error}") from error
+    except msgspec.DecodeError as error:
+        raise ValueError(f"The stored map has another layout: {error}") from error
 
 
 def _flat(array: np.ndarray) -> tuple[str, tuple[int, ...], Any]:

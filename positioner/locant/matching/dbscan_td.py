@@ -5,8 +5,8 @@ import numpy as np
 from locant.matching.dbscan import count_clusters, dbscan
 from locant.matching.fingerprints import normalised
 from locant.matching.neighbours import ClusteredMethod
-from locant.matching.readings import Indices
 from locant.matching.search import smallest
+from locant.model.arrays import Indices
 from locant.survey.scans import Floats
 
 CANDIDATES = 12  # The paper's K, to which it gives no value.

@@ -2,6 +2,8 @@
 
 from typing import Literal, NamedTuple
 
+RADIUS_PER_SD = 2.146  # The circle that holds nine tenths of a round Gaussian.
+
 
 class Fix(NamedTuple):
     """Fields that do not apply are None, and only a located fix has a place."""
@@ -15,6 +17,9 @@ class Fix(NamedTuple):
     radius_m: float | None = None  # Holds the true position nine times in ten.
     confidence: float | None = None  # The chance that the room, or else the floor, is right.
     guess: "Fix | None" = None  # On an unknown fix: the best guess, if there is any.
+    # From an `Engine` on a site with rooms, these two change on evidence, and not on an odd scan.
+    steady_room: str | None = None
+    steady_state: Literal["located", "unknown"] | None = None
 
 
 UNKNOWN = Fix("unknown")

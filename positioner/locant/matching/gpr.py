@@ -3,7 +3,7 @@
 import numpy as np
 
 from locant.matching.learned import LearnedMethod, Model, tuning_rows
-from locant.matching.readings import Indices
+from locant.model.arrays import Indices
 from locant.survey.scans import Floats
 
 # isort: split

@@ -2,22 +2,23 @@
 
 import numpy as np
 
+from locant.matching.brute_force import BruteForceSearch
 from locant.matching.fingerprints import EUCLIDEAN
 from locant.matching.neighbours import ClusteredMethod
-from locant.matching.product import ProductSearch
-from locant.matching.radio_map import RadioMap
-from locant.matching.readings import Indices, Readings
+from locant.matching.readings import Readings
 from locant.matching.search import smallest
+from locant.model.arrays import Indices
+from locant.model.radio_map import RadioMap
 from locant.survey.scans import Floats
 
 
 class Wknn(ClusteredMethod):
     k = 3
 
-    def __init__(self, radio_map: RadioMap, full_search: bool) -> None:
-        super().__init__(radio_map, full_search)
+    def prepare(self, radio_map: RadioMap, full_search: bool) -> None:
+        super().prepare(radio_map, full_search)
         prints = self.search.fingerprints
-        self._product = ProductSearch(prints) if ProductSearch.suits(prints) else None
+        self._brute_force = BruteForceSearch(prints) if BruteForceSearch.suits(prints) else None
 
     def neighbours(self, columns: Indices, dbm: Floats) -> tuple[Indices, Floats]:
         points, distances = self.search.distances(columns, dbm, self.k)
@@ -25,8 +26,8 @@ class Wknn(ClusteredMethod):
         return points[best], distances[EUCLIDEAN, best]
 
     def all_neighbours(self, readings: Readings) -> tuple[Indices, Floats]:
-        if self._product and not np.isnan(readings.dbm).any():
-            return self._product.nearest(readings, min(self.k, len(self.places)))
+        if self._brute_force and not np.isnan(readings.dbm).any():
+            return self._brute_force.nearest(readings, min(self.k, len(self.places)))
         return super().all_neighbours(readings)
 
 

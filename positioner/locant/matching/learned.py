@@ -1,16 +1,19 @@
 """What the baselines that train a scikit-learn model share."""
 
 import warnings
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from locant.matching.method import Matches
-from locant.matching.radio_map import RadioMap
-from locant.matching.readings import Indices, Readings
+from locant.matching.fix import Fix
+from locant.matching.published import PublishedMethod
+from locant.matching.readings import Readings
+from locant.matching.weighted_mean import fixes_at
+from locant.model.arrays import Indices
+from locant.model.radio_map import RadioMap
 from locant.survey.scans import Floats
 from locant_common.errors import LocantError
 from locant_common.readings import SILENT_DBM
@@ -29,27 +32,28 @@ _TUNING_POINTS = 400
 Model = Callable[[Floats], NDArray[Any]]
 
 
-class LearnedMethod(ABC):
+class LearnedMethod(PublishedMethod):
     """One model gives coordinates from a fingerprint, and another the level and room.
 
     A model cannot leave out an input, so an unmeasured source takes the value that it has at the
     points most alike in the measured ones.
     """
 
-    def __init__(self, radio_map: RadioMap, full_search: bool) -> None:
-        self._places = places = radio_map.places
+    def prepare(self, radio_map: RadioMap, full_search: bool) -> None:
+        places = radio_map.places
         if len(places) > MAX_POINTS:
             raise LocantError(
                 f"svm and gpr train on at most {MAX_POINTS:,} reference points, and this survey "
                 f"has {len(places):,}. Use another method."
             )
-        self._sources, self._heard = len(radio_map.survey.sources), radio_map.heard_sources
-        lifts = radio_map.mean(radio_map.survey.rss_dbm - SILENT_DBM)[:, self._heard].toarray()
-        lifts[radio_map.unmeasured()[:, self._heard].nonzero()] = np.nan
+        means_db = radio_map.mean(radio_map.survey.rss_dbm - SILENT_DBM)[
+            :, self.heard_sources
+        ].toarray()
+        means_db[radio_map.unmeasured()[:, self.heard_sources].nonzero()] = np.nan
         self._imputer = KNNImputer(n_neighbors=3, weights="distance")
-        lifts = self._imputer.fit_transform(lifts)
-        self._spread_db = np.sqrt(lifts.var(axis=0).sum()) or 1.0
-        features = lifts / self._spread_db
+        means_db = self._imputer.fit_transform(means_db)
+        self._spread_db = np.sqrt(means_db.var(axis=0).sum()) or 1.0
+        features = means_db / self._spread_db
         placed = ~np.isnan(places.xy_m[:, 0])
         labels = np.column_stack([places.level, places.room, placed])
         self._kinds, kind = np.unique(labels, axis=0, return_inverse=True)
@@ -71,20 +75,20 @@ class LearnedMethod(ABC):
     def classifier(self, features: Floats, kind: Indices) -> Model:
         """Train on classes numbered from 0, of which there are at least two."""
 
-    def match(self, readings: Readings) -> Matches:
+    def solve(self, readings: Readings) -> tuple[list[Fix], Indices, Floats]:
         fixes = []
         for chunk in readings.chunks(512):
-            lifts = np.zeros((chunk.size, self._sources))
-            lifts[chunk.rows, chunk.columns] = chunk.dbm - SILENT_DBM
-            features = self._imputer.transform(lifts[:, self._heard]) / self._spread_db
+            means_db = np.zeros((chunk.size, len(self.sources)))
+            means_db[chunk.rows, chunk.columns] = chunk.dbm - SILENT_DBM
+            features = self._imputer.transform(means_db[:, self.heard_sources]) / self._spread_db
             kind = self._classify(features) if self._classify else np.zeros(chunk.size, int)
             level, room, placed = self._kinds[kind].T
             xy_m = np.full((chunk.size, 2), np.nan)
             if self._regress:
                 xy_m = self._centre_m + self._spread_m * self._regress(features)
                 xy_m[placed == 0] = np.nan
-            fixes += self._places.fixes(xy_m, level, room)
-        return Matches(fixes, np.zeros((len(fixes), 0), np.intp), np.zeros((len(fixes), 0)))
+            fixes += fixes_at(self.places, xy_m, level, room)
+        return fixes, np.zeros((len(fixes), 0), np.intp), np.zeros((len(fixes), 0))
 
 
 def tuning_rows(count: int) -> Indices:

@@ -1,101 +1,84 @@
 """The way in: a survey and a method make a locator, which turns scans into fixes."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from importlib import import_module
 from typing import Self
 
-import numpy as np
-
 from locant.matching.archive import pack, unpack
-from locant.matching.extended.matcher import Extended
-from locant.matching.fix import UNKNOWN, Fix
-from locant.matching.method import Matches, Method
-from locant.matching.names import DEFAULT_METHOD, HOMES, METHODS
-from locant.matching.places import Places
+from locant.matching.drawn_rooms import DrawnRooms
+from locant.matching.extended.matcher import Extended, Fitted
+from locant.matching.fix import Fix
+from locant.matching.method import Method, Options
+from locant.matching.names import BUILDERS, DEFAULT_METHOD, METHODS
 from locant.matching.readings import SourceIndex
+from locant.model.constants import Constants
+from locant.model.signal_model import SignalModel
+from locant.survey.layout import Room
+from locant.survey.levels import with_levels
 from locant.survey.scans import Scan, Scans
 from locant_common.errors import LocantError
 
 
 class Locator:
-    """Locates scans in one survey. `full_search` compares with every point, not by clusters."""
+    """A site's map, which locates scans one by one. `Engine` follows devices on it over time."""
 
     def __init__(
-        self, survey: Scans, method: str = DEFAULT_METHOD, *, full_search: bool = False
+        self,
+        survey: Scans,
+        method: str = DEFAULT_METHOD,
+        *,
+        full_search: bool = False,
+        constants: Constants | None = None,
+        previous: Fitted | None = None,
     ) -> None:
-        if method not in HOMES:
+        """`full_search` compares with every point, not by clusters.
+
+        `previous` is an earlier map of the site, whose unchanged parts are not fitted again.
+        """
+        if method not in BUILDERS:
             raise LocantError(f"There is no method {method!r}. Choose from {', '.join(METHODS)}.")
-        # Only building needs scipy and shapely, which take seconds to load on a Pi.
-        from locant.matching.radio_map import RadioMap
+        # Imported now, as only building needs scipy, which takes seconds to load on a Pi.
+        module, name = BUILDERS[method]
+        build = getattr(import_module(f"locant.matching.{module}"), name)
+        survey = with_levels(survey)
+        options = Options(full_search, constants or Constants(), previous)
+        self._adopt(method, build(survey, options), survey.drawn_rooms)
 
-        radio_map = RadioMap.of(survey)
-        module, name = HOMES[method]
-        built = getattr(import_module(f"locant.matching.{module}"), name)(radio_map, full_search)
-        if isinstance(built, Extended):
-            places, known = built.estimator.places, built.tiles.source_weight[:-1] > 0
-        else:
-            places = radio_map.places
-            known = np.isin(np.arange(len(survey.sources)), radio_map.heard_sources)
-        self._adopt(method, built, places, survey.sources, known)
+    def _adopt(self, name: str, method: Method, drawn_rooms: Sequence[Room]) -> None:
+        self.method, self.matcher = name, method
+        self.places = method.places
+        self.source_index = SourceIndex([source.name for source in method.sources])
+        # The sources that the survey heard, and their names.
+        self.source_records = tuple(method.sources[each] for each in method.heard_sources)
+        self.sources = tuple(source.name for source in self.source_records)
+        self.drawn_rooms = DrawnRooms(drawn_rooms)
 
-    def _adopt(
-        self, name: str, method: Method, places: Places, columns: tuple[str, ...], known: np.ndarray
-    ) -> None:
-        self._method, self._columns, self._known = method, columns, known
-        self._index = SourceIndex(columns)
-        self.method = name
-        self.places = places  # What `Matches.points` refer to. `extended` may add to the surveyed.
-        self.sources = tuple(
-            columns[each] for each in np.flatnonzero(known)
-        )  # Heard in the survey.
-
-    def dump(self) -> bytes | None:
-        """The built map, for `load`. None for the published methods, which are not kept."""
-        return pack((self._columns, self._method)) if isinstance(self._method, Extended) else None
-
-    @classmethod
-    def load(cls, data: bytes) -> Self:
-        """Raises ValueError if the data is damaged, or from another version's layout."""
-        columns, method = unpack(data, tuple[tuple[str, ...], Extended])
-        locator = cls.__new__(cls)
-        known = method.tiles.source_weight[:-1] > 0
-        locator._adopt("extended", method, method.estimator.places, columns, known)
-        return locator
+    @property
+    def model(self) -> SignalModel | None:
+        """None for the published methods."""
+        return self.matcher.fitted.model if self.matcher.fitted else None
 
     def locate(self, scan: Scan) -> Fix:
         """Locate `{source: dBm}`. A source left out is silent; None marks it unmeasured."""
-        if isinstance(self._method, Extended):
-            return self._method.locate(*self._index.number_one(scan))
-        return self.match([scan]).fixes[0]
+        fix = self.matcher.locate(*self.source_index.read_one(scan))
+        return self.drawn_rooms.applied_to([fix])[0] if self.drawn_rooms.rooms else fix
 
     def locate_many(self, scans: Scans | Iterable[Scan]) -> list[Fix]:
-        return self.match(scans).fixes
+        return self.drawn_rooms.applied_to(self.matcher.match(self.source_index.read(scans)).fixes)
 
-    def match(self, scans: Scans | Iterable[Scan]) -> Matches:
-        """The fixes with their evidence. A scan that heard no known source has no weight."""
-        if isinstance(self._method, Extended):
-            return self._method.match(self._index.read(scans, foreign=True))
-        readings = self._index.read(scans)
-        usable = readings.any(self._known[readings.columns] & ~np.isnan(readings.dbm))
-        if not usable.any():
-            shape = (readings.size, 0)
-            return Matches([UNKNOWN] * readings.size, np.zeros(shape, np.intp), np.zeros(shape))
-        found = self._method.match(readings.take(usable))
-        if usable.all():
-            return found
-        shape = (readings.size, found.points.shape[1])
-        points, weights = np.zeros(shape, np.intp), np.zeros(shape)
-        points[usable], weights[usable] = found.points, found.weights
-        fixes = iter(found.fixes)
-        return Matches([next(fixes) if ok else UNKNOWN for ok in usable.tolist()], points, weights)
+    def dump(self) -> bytes | None:
+        """The built map, for `load`. None for the published methods, which are not kept."""
+        return pack((self.matcher.fitted, self.drawn_rooms.rooms)) if self.matcher.fitted else None
 
-    def expected_dbm(self, fix: Fix) -> dict[str, tuple[float, float]]:
-        """The dBm and the chance of being heard of each source that the map has near a fix.
+    @classmethod
+    def load(cls, data: bytes) -> Self:
+        """Raises ValueError if the data is damaged."""
+        fitted, drawn_rooms = unpack_map(data)
+        locator = cls.__new__(cls)
+        locator._adopt(DEFAULT_METHOD, Extended(fitted), drawn_rooms)
+        return locator
 
-        Empty for the published methods, whose maps do not tell a weak source from a rare one.
-        """
-        if fix.state != "located" or not isinstance(self._method, Extended):
-            return {}
-        dbm, chance = self._method.expected(fix)
-        heard = np.flatnonzero(chance > 0.01)
-        return {self._columns[each]: (float(dbm[each]), float(chance[each])) for each in heard}
+
+def unpack_map(data: bytes) -> tuple[Fitted, list[Room]]:
+    """What `Locator.dump` stored. Raises ValueError if the data is damaged."""
+    return unpack(data, tuple[Fitted, list[Room]])

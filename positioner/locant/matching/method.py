@@ -1,24 +1,47 @@
 """What a positioning method is."""
 
-from typing import NamedTuple, Protocol
-
-import numpy as np
-from numpy.typing import NDArray
+from typing import TYPE_CHECKING, NamedTuple, Protocol
 
 from locant.matching.fix import Fix
 from locant.matching.readings import Readings
+from locant.model.arrays import Indices
+from locant.model.constants import Constants
+from locant.model.places import Places
+from locant.survey.scans import Floats
+from locant.survey.sources import Source
+
+if TYPE_CHECKING:
+    from locant.matching.extended.matcher import Fitted
 
 
 class Matches(NamedTuple):
     """Each scan's fix, and the reference points that speak for it."""
 
     fixes: list[Fix]
-    points: NDArray[np.intp]  # (scans, k)
-    weights: NDArray[np.float64]  # (scans, k), in proportion to each point's likelihood.
+    points: Indices  # (scans, k)
+    # (scans, k), in proportion to each point's posterior. A scan of no known source has none.
+    weights: Floats
+    # (scans, k): how much stronger the scan is than each point; 0 if a method cannot tell.
+    gains_db: Floats
+
+
+class Options(NamedTuple):
+    """With a survey, the arguments of what `names.BUILDERS` points to."""
+
+    full_search: bool
+    constants: Constants
+    previous: "Fitted | None"  # From an earlier state of the same survey.
 
 
 class Method(Protocol):
-    """Built from a `RadioMap` and `full_search`, by what `names.HOMES` points to."""
+    """Readings may be of any source, and a scan may be empty."""
 
-    def match(self, readings: Readings) -> Matches:
-        """Match one or more scans, each of which heard a source that the survey heard."""
+    places: Places  # What `Matches.points` refer to.
+    sources: tuple[Source, ...]  # What `Readings.columns` refer to.
+    heard_sources: Indices  # Those that the survey heard.
+    fitted: "Fitted | None"  # The signal model and its calibration, if the method has them.
+
+    def match(self, readings: Readings) -> Matches: ...
+
+    def locate(self, columns: Indices, dbm: Floats) -> Fix:
+        """One scan, as `match` would."""

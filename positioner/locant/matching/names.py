@@ -1,8 +1,8 @@
 """The methods by name. This imports no numpy, so the command line can list them."""
 
 # Each method's module in this package, and what builds it there.
-HOMES = {
-    "extended": ("extended.building", "build"),
+BUILDERS = {
+    "extended": ("extended.build", "build"),
     "dbscan-td": ("dbscan_td", "DbscanTd"),
     "td": ("td", "Td"),
     "nn": ("knn", "Nn"),
@@ -13,7 +13,5 @@ HOMES = {
     "svm": ("svm", "Svm"),
     "gpr": ("gpr", "Gpr"),
 }
-METHODS = tuple(HOMES)
+METHODS = tuple(BUILDERS)
 DEFAULT_METHOD = "extended"
-# Raise this with any change to what `extended` builds, so that stored maps are built anew.
-MAP_VERSION = 8

@@ -1,21 +1,21 @@
 """What the papers' nearest-neighbour methods share."""
 
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 
 import numpy as np
 
-from locant.matching.method import Matches
-from locant.matching.places import Places
-from locant.matching.radio_map import RadioMap
-from locant.matching.readings import Indices, Readings
+from locant.matching.fix import Fix
+from locant.matching.published import PublishedMethod
+from locant.matching.readings import Readings
 from locant.matching.search import ClusterSearch
+from locant.matching.weighted_mean import weighted_fixes
+from locant.model.arrays import Indices
+from locant.model.radio_map import RadioMap
 from locant.survey.scans import Floats
 
 
-class NeighbourMethod(ABC):
+class NeighbourMethod(PublishedMethod):
     """Picks a few reference points for a scan, and averages them by their distances."""
-
-    places: Places
 
     @abstractmethod
     def neighbours(self, columns: Indices, dbm: Floats) -> tuple[Indices, Floats]:
@@ -30,15 +30,14 @@ class NeighbourMethod(ABC):
         """Eq. 6. It is undefined at zero; in the limit, exact matches take all."""
         return 1 / np.maximum(distances, 1e-12)
 
-    def match(self, readings: Readings) -> Matches:
+    def solve(self, readings: Readings) -> tuple[list[Fix], Indices, Floats]:
         points, distances = self.all_neighbours(readings)
         weights = self.weights(distances)
-        return Matches(self.places.estimate(points, weights), points, weights)
+        return weighted_fixes(self.places, points, weights), points, weights
 
 
 class ClusteredMethod(NeighbourMethod):
     """Finds its points by the three distances, through the clusters."""
 
-    def __init__(self, radio_map: RadioMap, full_search: bool) -> None:
-        self.places = radio_map.places
+    def prepare(self, radio_map: RadioMap, full_search: bool) -> None:
         self.search = ClusterSearch(radio_map, full_search)

@@ -5,10 +5,10 @@ from scipy.sparse import csr_array
 
 from locant.matching.fingerprints import Fingerprints
 from locant.matching.neighbours import NeighbourMethod
-from locant.matching.radio_map import RadioMap
-from locant.matching.readings import Indices
 from locant.matching.search import smallest
 from locant.matching.table import ClusterTable
+from locant.model.arrays import Indices
+from locant.model.radio_map import RadioMap
 from locant.survey.scans import Floats
 
 NEIGHBOURS = 21  # As in the DBSCAN-TD paper's Scenario A.
@@ -20,10 +20,9 @@ class Rank(NeighbourMethod):
     A source that a point ranks behind all of those, or never heard, comes just after them.
     """
 
-    def __init__(self, radio_map: RadioMap, full_search: bool) -> None:
-        self.places = radio_map.places
+    def prepare(self, radio_map: RadioMap, full_search: bool) -> None:
         self._fingerprints = Fingerprints(radio_map)
-        self._ranks = ClusterTable(_ranks(self._fingerprints.lifts), radio_map.cluster)
+        self._ranks = ClusterTable(_ranks(self._fingerprints.means_db), radio_map.places.cluster)
         self._points = np.arange(len(self.places))
 
     def neighbours(self, columns: Indices, dbm: Floats) -> tuple[Indices, Floats]:
@@ -45,9 +44,11 @@ class Rank(NeighbourMethod):
         return best, distances[best]
 
 
-def _ranks(lifts: csr_array) -> csr_array:
+def _ranks(means_db: csr_array) -> csr_array:
     """1 for each point's strongest source, 2 for the next, and so on."""
-    point = np.repeat(np.arange(lifts.shape[0]), np.diff(lifts.indptr))
-    ranks = lifts.copy()
-    ranks.data[np.lexsort((-lifts.data, point))] = np.arange(lifts.nnz) - lifts.indptr[point] + 1
+    point = np.repeat(np.arange(means_db.shape[0]), np.diff(means_db.indptr))
+    ranks = means_db.copy()
+    ranks.data[np.lexsort((-means_db.data, point))] = (
+        np.arange(means_db.nnz) - means_db.indptr[point] + 1
+    )
     return ranks

@@ -3,16 +3,17 @@
 import reprlib
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import pairwise, repeat
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from locant.survey.scans import Floats, Scan, Scans, checked_dbm
+from locant.model.arrays import Indices
+from locant.survey.scans import Floats, Scan, Scans, collection_dbm, row_cells, single_dbm
 from locant_common.errors import LocantError
-from locant_common.readings import SILENT_DBM, source_key
+from locant_common.readings import SILENT_DBM, STRONGEST_DBM, WEAKEST_DBM, source_key
 
-Indices = NDArray[np.intp]
+FOREIGN = -1  # The column of any source that is not the survey's.
 
 
 class Readings(NamedTuple):
@@ -54,6 +55,20 @@ class Readings(NamedTuple):
         cells = np.repeat(scans, counts)
         return Readings(np.append(0, counts[scans].cumsum()), self.columns[cells], self.dbm[cells])
 
+    def select(self, scans: Indices) -> "Readings":
+        """Some scans, each at most once, in the order given."""
+        if len(scans) == self.size and (self.size == 1 or (scans[1:] > scans[:-1]).all()):
+            return self
+        starts, cells = row_cells(self.starts, scans)
+        return Readings(starts, self.columns[cells], self.dbm[cells])
+
+    def less(self, gains_db: Floats) -> "Readings":
+        """With a gain taken off each scan's readings."""
+        if not gains_db.any():
+            return self
+        dbm = self.dbm - gains_db.repeat(self.starts[1:] - self.starts[:-1])
+        return self._replace(dbm=np.minimum(np.maximum(dbm, WEAKEST_DBM), STRONGEST_DBM))
+
     def chunks(self, size: int) -> Iterator["Readings"]:
         for first in range(0, self.size, size):
             starts = self.starts[first : first + size + 1]
@@ -62,27 +77,42 @@ class Readings(NamedTuple):
 
 
 class SourceIndex:
-    """Numbers scans by a survey's sources, in any spelling, and drops other sources."""
+    """Numbers scans by a survey's sources, in any spelling."""
 
     def __init__(self, sources: Sequence[str]) -> None:
+        self._sources = sources
         self._column = {source: column for column, source in enumerate(sources)}
 
-    def read(self, scans: Scans | Iterable[Scan], *, foreign: bool = False) -> Readings:
-        """`foreign` keeps the other sources, as column −1."""
-        readings = self._table(scans) if isinstance(scans, Scans) else self._mappings(scans)
-        return readings.keep(((readings.columns >= 0) | foreign) & (readings.dbm != SILENT_DBM))
+    def read(self, scans: Scans | Iterable[Scan], *, live: bool = False) -> Readings:
+        """Several scans. They are read as a table would be, unless each is `live` and alone."""
+        if isinstance(scans, Scans):
+            columns = np.array(self._columns(scans.sources), np.intp).take(scans.columns)
+            readings = Readings(scans.starts, columns, scans.rss_dbm)
+        else:
+            readings = self._mappings(scans, live)
+        return readings.keep(readings.dbm != SILENT_DBM)
 
-    def number_one(self, scan: Scan) -> tuple[Indices, Floats]:
-        """One scan's columns and dBm, as `read` gives them with `foreign`."""
+    def read_one(self, scan: Scan) -> tuple[Indices, Floats]:
+        """One scan's columns and dBm."""
         columns, values = self._numbered(scan)
-        numbered, dbm = np.array(columns, np.intp), checked_dbm(values)
+        numbered, dbm = np.array(columns, np.intp), single_dbm(values)
         if SILENT_DBM in dbm.tolist():
             return numbered[dbm != SILENT_DBM], dbm[dbm != SILENT_DBM]
         return numbered, dbm
 
-    def _numbered(self, scan: Scan) -> tuple[list[int], list[float | None]]:
+    def spelled(self, scan: Scan) -> dict[str, float | None]:
+        """One scan with its sources spelled as the survey's are, less the silent ones."""
+        columns, values = self._numbered(scan)
+        pairs = zip(columns, scan, single_dbm(values).tolist(), strict=False)
+        return {
+            self._sources[column] if column != FOREIGN else name: dbm if dbm == dbm else None
+            for column, name, dbm in pairs
+            if dbm != SILENT_DBM
+        }
+
+    def _numbered(self, scan: Scan) -> tuple[list[int], list[Any]]:
         try:
-            if -1 in (columns := self._columns(scan)):
+            if FOREIGN in (columns := self._columns(scan)):
                 scan = dict(zip(map(source_key, scan), scan.values(), strict=True))
                 columns = self._columns(scan)
             return columns, list(scan.values())
@@ -93,18 +123,18 @@ class SourceIndex:
             ) from None
 
     def _columns(self, sources: Iterable[str]) -> list[int]:
-        return list(map(self._column.get, sources, repeat(-1)))
+        return list(map(self._column.get, sources, repeat(FOREIGN)))
 
-    def _table(self, scans: Scans) -> Readings:
-        columns = np.array(self._columns(scans.sources), np.intp).take(scans.columns)
-        return Readings(scans.starts, columns, scans.rss_dbm)
-
-    def _mappings(self, scans: Iterable[Scan]) -> Readings:
-        starts, columns = [0], list[int]()
-        values: list[float | None] = []
+    def _mappings(self, scans: Iterable[Scan], live: bool) -> Readings:
+        starts, columns, values = [0], list[int](), list[Any]()
         for scan in scans:
             found, dbm = self._numbered(scan)
             columns += found
             values += dbm
             starts.append(len(columns))
-        return Readings(np.array(starts), np.array(columns, np.intp), checked_dbm(values))
+        numbered = np.array(columns, np.intp)
+        if live:
+            return Readings(np.array(starts), numbered, single_dbm(values))
+        named = int(np.count_nonzero(np.bincount(numbered - FOREIGN)))
+        cells = max(named * (len(starts) - 1), len(values))
+        return Readings(np.array(starts), numbered, collection_dbm(values, cells))

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from locant.matching.fingerprints import COSINE, Fingerprints, lift_of
-from locant.matching.radio_map import RadioMap
-from locant.matching.readings import Indices
+from locant.matching.fingerprints import COSINE, Fingerprints, above_silence_db
+from locant.model.arrays import Indices
+from locant.model.radio_map import RadioMap
 from locant.survey.scans import Floats
 
 # Eq. 12 needs the greatest distance too. It is nearly always to one of the loudest points.
@@ -21,8 +21,8 @@ class ClusterSearch:
     def __init__(self, radio_map: RadioMap, full_search: bool) -> None:
         self.fingerprints = prints = Fingerprints(radio_map)
         self._full_search = full_search
-        self._cluster = radio_map.cluster
-        self._sizes = np.bincount(radio_map.cluster)
+        self._cluster = radio_map.places.cluster
+        self._sizes = np.bincount(radio_map.places.cluster)
         self._low = prints.table.per_cluster(np.minimum)
         self._high = prints.table.per_cluster(np.maximum)
         if prints.gaps:
@@ -35,31 +35,33 @@ class ClusterSearch:
 
     def distances(self, columns: Indices, dbm: Floats, k: int) -> tuple[Indices, Floats]:
         """Points in rising order, among them a scan's k nearest, and their (3, n) distances."""
-        lift = lift_of(dbm)
+        scan_db = above_silence_db(dbm)
         if self._full_search or len(self._cluster) <= k:
             points = np.arange(len(self._cluster))
         else:
-            points = self._shortlist(columns, lift, k)
-        return points, self.fingerprints.distances(columns, lift, points)
+            points = self._shortlist(columns, scan_db, k)
+        return points, self.fingerprints.distances(columns, scan_db, points)
 
-    def _shortlist(self, columns: Indices, lift: Floats, k: int) -> Indices:
+    def _shortlist(self, columns: Indices, scan_db: Floats, k: int) -> Indices:
         low, high = self._low[columns], self._high[columns]
-        outside = np.fmax(_outside(lift[:, None], low, high), 0)  # Unmeasured is nowhere outside.
+        outside = np.fmax(
+            _outside(scan_db[:, None], low, high), 0
+        )  # Unmeasured is nowhere outside.
         bounds = self._from_silence - _sums(_outside(0, low, high)) + _sums(outside)
         bounds[0] = np.sqrt(np.maximum(bounds[0], 0))
         # Any k points limit how far the kth nearest can be; the likeliest clusters limit it most.
         order = bounds[0].argsort()
         first = np.zeros(len(order), bool)
         first[order[: self._sizes[order].cumsum().searchsorted(2 * k) + 1]] = True
-        tried = self.fingerprints.distances(columns, lift, np.flatnonzero(first[self._cluster]))
+        tried = self.fingerprints.distances(columns, scan_db, np.flatnonzero(first[self._cluster]))
         limits = np.partition(tried[:COSINE], k - 1, axis=1)[:, k - 1 : k]
         wanted = (first | (bounds <= limits).any(axis=0))[self._cluster]
         wanted[self._loudest] = True
         return np.flatnonzero(wanted)
 
 
-def _outside(lift: Floats | float, low: np.ndarray, high: np.ndarray) -> np.ndarray:
-    return np.asarray(np.maximum(np.maximum(low - lift, lift - high), 0))
+def _outside(scan_db: Floats | float, low: np.ndarray, high: np.ndarray) -> np.ndarray:
+    return np.asarray(np.maximum(np.maximum(low - scan_db, scan_db - high), 0))
 
 
 def _sums(gaps: np.ndarray) -> Floats:

@@ -1,7 +1,7 @@
 """The SVM baseline: support vector regression from fingerprints to coordinates."""
 
 from locant.matching.learned import LearnedMethod, Model, tuning_rows
-from locant.matching.readings import Indices
+from locant.model.arrays import Indices
 from locant.survey.scans import Floats
 
 # isort: split

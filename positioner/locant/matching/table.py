@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
-from locant.matching.readings import Indices
+from locant.model.arrays import Indices
 
 
 class ClusterTable:

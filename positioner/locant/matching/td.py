@@ -2,8 +2,8 @@
 
 from locant.matching.fingerprints import normalised
 from locant.matching.neighbours import ClusteredMethod
-from locant.matching.readings import Indices
 from locant.matching.search import smallest
+from locant.model.arrays import Indices
 from locant.survey.scans import Floats
 
 _CANDIDATES = 12  # The best by the sum need not be the best by any one distance.

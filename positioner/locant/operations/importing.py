@@ -5,6 +5,9 @@ from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+import numpy as np
+
+from locant.model.constants import Constants
 from locant.operations.files import placed_rows
 from locant.storage.database import is_site_file
 from locant.storage.site import Site
@@ -34,6 +37,7 @@ def import_files(site_path: Path, paths: Sequence[Path], mode: Mode | None = Non
         report.append(f"{path.name}: {table.how}")
         if placeless := len(table.scans) - len(survey):
             report.append(f"{path.name}: left out {placeless:,} rows with no x and y and no room")
+        report += _doubts(survey, path.name)
         for _, scans in split_into_runs(survey):
             runs.append((path.name, mode or scans.labels.mode[0] or None, scans))
     site = Site(site_path, create=True)
@@ -45,6 +49,22 @@ def import_files(site_path: Path, paths: Sequence[Path], mode: Mode | None = Non
         outcome = f"added as run {run}" if added else "are already in the site; nothing added"
         report.append(f"{name}: {content} {outcome}")
     return report
+
+
+def _doubts(survey: Scans, name: str) -> Iterator[str]:
+    """A line for each set of rows whose coordinates the map will not use."""
+    if np.isnan(survey.labels.x_m).all():
+        return
+    from locant.model.coordinates import with_sound_coordinates  # It needs scipy and shapely.
+
+    try:
+        doubts = with_sound_coordinates(survey, Constants())[1]
+    except LocantError as error:
+        raise LocantError(f"{name}: {error}") from error
+    for scans, cause in doubts:
+        rows = scans + 1 if survey.file_rows is None else survey.file_rows[scans]
+        more = f" and {len(rows) - 1:,} more" if len(rows) > 1 else ""
+        yield f"{name}: row {rows.min()}{more}: {cause}"
 
 
 def _runs_as_exported(site: Site) -> Iterator[Scans]:

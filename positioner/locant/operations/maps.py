@@ -1,13 +1,14 @@
 """A site's built maps, which its file keeps."""
 
+import hashlib
 import logging
 from contextlib import suppress
+from functools import cache
+from pathlib import Path
 
-from locant.matching.locator import Locator
-from locant.matching.names import MAP_VERSION
+from locant.matching.locator import Locator, unpack_map
 from locant.storage.map_store import StoredMap
 from locant.storage.site import Site
-from locant_common import __version__
 from locant_common.errors import LocantError
 from locant_common.readings import Mode
 
@@ -15,13 +16,15 @@ log = logging.getLogger(__name__)
 
 
 def site_locator(site: Site, mode: Mode, method: str) -> Locator:
-    """The stored map if the survey has not changed since; otherwise build and store it."""
-    revision = site.revision().survey
-    stamp = f"{__version__}/{MAP_VERSION}/{revision}"
-    if (stored := site.maps.get(mode, method)) and stored.stamp == stamp:
+    """The stored map if the survey has not changed since; otherwise update it and store that."""
+    revision, code = site.revision().survey, code_digest(Path(__file__).parents[1])
+    stamp, previous = f"{code}/{revision}", None
+    if (stored := site.maps.get(mode, method)) and stored.stamp.startswith(code):
         with suppress(ValueError):
-            return Locator.load(stored.data)
-    locator = Locator(site.survey(mode), method)
+            if stored.stamp == stamp:
+                return Locator.load(stored.data)
+            previous = unpack_map(stored.data)[0]
+    locator = Locator(site.survey(mode), method, previous=previous)
     # During a recording the map is outdated as soon as it is built: spare the SD card.
     if site.revision().survey == revision and (data := locator.dump()):
         try:
@@ -29,3 +32,18 @@ def site_locator(site: Site, mode: Mode, method: str) -> Locator:
         except LocantError as error:
             log.info("The map is not kept, so it will be built again next time. %s", error)
     return locator
+
+
+def site_locators(path: Path, method: str) -> dict[Mode, Locator]:
+    """A map for each mode that has a survey."""
+    site = Site(path)
+    return {mode: site_locator(site, mode, method) for mode in site.surveys.modes()}
+
+
+@cache
+def code_digest(package: Path) -> str:
+    """It changes with any of a package's source, so no map outlives the code that made it."""
+    digest = hashlib.sha256()
+    for path in sorted(package.rglob("*.py")):
+        digest.update(path.read_bytes())
+    return digest.hexdigest()

@@ -5,7 +5,6 @@ from typing import Literal, get_args
 
 from locant.matching.fix import Fix
 from locant.survey.sighting import Sighting
-from locant.tracking.rooms import SteadyRoom
 from locant_common.messages import Event, Position, State, timestamp
 from locant_common.readings import Mode
 
@@ -40,7 +39,6 @@ class Device:
         self._last_heard = (self.position, self.room)
         self._watched_s = (-float("inf"), -float("inf"))  # Since, and until.
         self._track_s = 0.0
-        self._steady = SteadyRoom()
         self._entered: str | None = None  # As the events have told it.
 
     def advance(self, sighting: Sighting) -> float:
@@ -55,9 +53,9 @@ class Device:
             self._watch(sighting.heard_s)
         return self._track_s
 
-    def place(self, fix: Fix, track_s: float, unix_s: float) -> None:
+    def place(self, fix: Fix, unix_s: float) -> None:
         self.position = position_of(self.name, fix, timestamp(unix_s))
-        self.room = self._steady.update(fix, track_s) or fix.state
+        self.room = fix.steady_room or fix.steady_state or fix.state
         self._last_heard = (self.position, self.room)
 
     def lose(self, state: Literal["away", "unavailable"], unix_s: float) -> None:
@@ -75,16 +73,12 @@ class Device:
         elif until_s - max(self.heard_s, since_s) >= away_after_s:
             self.lose("away", unix_s)
             self.heard_by = ()
-            self.forget_room()
         elif self.position.state == "unavailable" and self.heard_s >= since_s:
             self.position, self.room = self._last_heard  # With its own, older time.
 
     def _watch(self, now_s: float) -> None:
         since_s, until_s = self._watched_s
         self._watched_s = (since_s if now_s - until_s <= OUTAGE_S else now_s, max(now_s, until_s))
-
-    def forget_room(self) -> None:
-        self._steady = SteadyRoom()
 
     def recall(self, room: str) -> None:
         """Take the room that an earlier positioner left retained as already entered."""

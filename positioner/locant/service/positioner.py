@@ -7,12 +7,13 @@ from typing import NamedTuple
 from urllib.parse import unquote
 
 from locant.matching.fix import UNKNOWN
+from locant.matching.locator import Locator
 from locant.service.announcer import Announcer
 from locant.service.device import Device
 from locant.service.health import Health, collector_health
 from locant.service.home_assistant import HomeAssistant
 from locant.service.intake import MAX_COLLECTORS, Intake
-from locant.service.site_map import BuiltMap, SiteMap
+from locant.service.site_map import SiteMap
 from locant.survey.sighting import Sighting
 from locant_common import __version__
 from locant_common.link import Message
@@ -53,20 +54,23 @@ class Positioner:
         self._birth_topic = assistant and assistant.birth_topic
         if assistant:
             self.subscriptions.append(assistant.birth_topic)
+        # Sources that a mode's live scans heard, though the survey has them in the other mode.
+        self.heard_of_other_mode: dict[Mode, list[str]] = {}
         self._settings = settings
         self._maps: dict[Mode, SiteMap] = {}
         self._removed: set[str] = set()
         self._positions = 0
         self._health_s = -float("inf")
 
-    def use_maps(self, maps: Mapping[Mode, BuiltMap]) -> None:
-        self._maps = {mode: SiteMap(m, track=self._settings.track) for mode, m in maps.items()}
+    def use_maps(self, locators: Mapping[Mode, Locator]) -> None:
+        self._maps = {mode: each for mode, each in self._maps.items() if mode in locators}
+        for mode, locator in locators.items():
+            if mode in self._maps:
+                self._maps[mode].use(locator)
+            else:
+                self._maps[mode] = SiteMap(locator, track=self._settings.track)
         fixed = self._maps.get("fixed")
         self.intake.surveyed_collectors = frozenset(fixed.sources if fixed else ())
-        rooms = {room for each in maps.values() for room in each.rooms}
-        for device in self.devices.values():
-            if device.room not in rooms:
-                device.forget_room()
 
     def enrol(
         self, enrolled: Mapping[str, Sequence[str]], removed: Sequence[str], now: Now
@@ -98,22 +102,29 @@ class Positioner:
         return sightings + self.intake.close_due(now.monotonic_s)
 
     def locate(self, sightings: Sequence[Sighting], now: Now) -> None:
-        by_mode: dict[Mode, list[Sighting]] = {}
+        by_map: dict[SiteMap | None, list[Sighting]] = {}
         for sighting in sightings:
-            by_mode.setdefault(sighting.mode, []).append(sighting)
+            by_map.setdefault(self._map_for(sighting), []).append(sighting)
             if sighting.device not in self.devices:
                 self.devices[sighting.device] = Device(sighting.device, sighting.mode, now.unix_s)
             for listener in self.on_sighting:
                 listener(sighting)
-        for mode, batch in by_mode.items():
+        for site_map, batch in by_map.items():
             devices = [self.devices[sighting.device] for sighting in batch]
             times_s = [device.advance(each) for device, each in zip(devices, batch, strict=True)]
-            # An imported table's mode is a guess from its names, so a lone map serves both.
-            site_map = self._maps.get(mode) or next(iter(self._maps.values()), None)
             fixes = site_map.locate(batch, times_s) if site_map else [UNKNOWN] * len(batch)
-            for device, sighting, fix, time_s in zip(devices, batch, fixes, times_s, strict=True):
-                device.place(fix, time_s, now.unix_s - (now.monotonic_s - sighting.heard_s))
+            for device, sighting, fix in zip(devices, batch, fixes, strict=True):
+                device.place(fix, now.unix_s - (now.monotonic_s - sighting.heard_s))
                 self._announce(device)
+
+    def _map_for(self, sighting: Sighting) -> SiteMap | None:
+        """Its own mode's, unless only the other has the sources that it really heard."""
+        own = self._maps.get(sighting.mode)
+        other = self._maps.get("fixed" if sighting.mode == "mobile" else "mobile")
+        if not (other and other.knows(sighting)):
+            return own
+        self.heard_of_other_mode[sighting.mode] = sighting.heard
+        return own if own and own.knows(sighting) else other
 
     def tick(self, now: Now) -> None:
         """Notice what silence means. Call it a few times a second."""
@@ -149,7 +160,7 @@ class Positioner:
         self.intake.forget(name)
         self.announcer.clear(name)
         for site_map in self._maps.values():
-            site_map.forget(name)
+            site_map.engine.forget(name)
 
     def _review(self, device: Device, listening: set[str], now: Now) -> None:
         before = device.position
@@ -165,6 +176,8 @@ class Positioner:
             device.lose("unavailable", now.unix_s)
         if device.position is not before:
             self._announce(device)
+            for site_map in self._maps.values() if device.room == "away" else ():
+                site_map.engine.forget_room(device.name)
 
     def _recall(self, message: Message, now: Now) -> None:
         """An earlier positioner left this retained. We cannot vouch for it, so we replace it."""
@@ -188,6 +201,6 @@ class Positioner:
         return Listen(
             macs=list(self.intake.device_of_mac),
             device_mhz=self.intake.device_mhz,
-            sources=mobile.sources[:MAX_LISTEN_SOURCES] if mobile else [],
+            sources=list(mobile.sources)[:MAX_LISTEN_SOURCES] if mobile else [],
             frequencies_mhz=mobile.frequencies_mhz if mobile else [],
         )

@@ -1,89 +1,67 @@
-"""One mode's map as the service uses it: a locator, its tracker, and the sources' channels."""
+"""One mode's map as the service uses it: its engine, and what live scans say of its sources."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from pathlib import Path
+from collections.abc import Sequence
 
+from msgspec.structs import replace
+
+from locant.engine.engine import Engine
 from locant.matching.fix import Fix
 from locant.matching.locator import Locator
-from locant.operations.maps import site_locator
 from locant.service.survey_health import SurveyHealth
-from locant.storage.site import Site
-from locant.survey.layout import Room
 from locant.survey.scans import Scan
 from locant.survey.sighting import Sighting
-from locant.tracking.drawn_rooms import DrawnRooms
-from locant.tracking.tracker import Tracker
-from locant_common.readings import Mode, source_key
+from locant.survey.sources import KIND_IN_MODE, Listening, unmeasured
+from locant_common.readings import source_key
 
-_CHANNEL_PLANS_KEPT = 256
-
-
-@dataclass(frozen=True, slots=True)
-class BuiltMap:
-    locator: Locator
-    source_mhz: Mapping[str, int]
-    rooms: frozenset[str]
-    drawn: Sequence[Room] = ()
-
-
-def build_maps(path: Path, method: str) -> dict[Mode, BuiltMap]:
-    site = Site(path)
-    facts = (site.surveys.source_mhz(), site.room_names(), site.layout.rooms())
-    return {
-        mode: BuiltMap(site_locator(site, mode, method), *facts) for mode in site.surveys.modes()
-    }
+_LISTENINGS_KEPT = 256  # Far more than the channel schedules, or sets of collectors, in use.
 
 
 class SiteMap:
-    def __init__(self, built: BuiltMap, *, track: bool) -> None:
-        self._locator = built.locator
-        self._tracker = Tracker(built.locator) if track else None
-        self._drawn = DrawnRooms(built.drawn) if built.drawn else None
-        self.sources = list(built.locator.sources)
-        self.health = SurveyHealth(built.locator)
-        # Windows add to this, since an imported table does not know its sources' channels.
-        self._source_mhz = {source: built.source_mhz.get(source) for source in self.sources}
-        surveyed = Counter(mhz for mhz in self._source_mhz.values() if mhz)
+    def __init__(self, locator: Locator, *, track: bool) -> None:
+        self.engine = Engine(locator, track=track)
+        self.use(locator)
+
+    def use(self, locator: Locator) -> None:
+        """Go on with a newer map. No track restarts."""
+        self.engine.use_map(locator)
+        self.health = SurveyHealth(locator)
+        # Windows add to these, since an imported table does not know its sources' channels.
+        self.sources = {source.name: source for source in locator.source_records}
+        surveyed = Counter(source.mhz for source in locator.source_records if source.mhz)
         self.frequencies_mhz = [mhz for mhz, _ in surveyed.most_common()]
-        self._unmeasured: dict[frozenset[int], dict[str, None]] = {}
+        self._unmeasured: dict[Listening, dict[str, None]] = {}
+
+    def knows(self, sighting: Sighting) -> bool:
+        """Whether the survey has any source that the sighting heard."""
+        return not self.sources.keys().isdisjoint(map(source_key, sighting.heard))
 
     def locate(self, sightings: Sequence[Sighting], times_s: Sequence[float]) -> list[Fix]:
         scans = [self._scan(sighting) for sighting in sightings]
-        if self._tracker:
-            devices = [sighting.device for sighting in sightings]
-            fixes = self._tracker.update_many(devices, scans, times_s)
-        else:
-            fixes = list(self._locator.locate_many(scans))
+        fixes = self.engine.update_many([each.device for each in sightings], scans, times_s)
         for sighting, scan, fix in zip(sightings, scans, fixes, strict=True):
             self.health.observe(scan, fix, sighting.heard_s)
-        return self._drawn.applied_to(fixes) if self._drawn else fixes
-
-    def forget(self, device: str) -> None:
-        if self._tracker:
-            self._tracker.forget(device)
+        return fixes
 
     def _scan(self, sighting: Sighting) -> Scan:
         """The sighting's readings, with the sources that it could not have heard as None."""
-        if sighting.mode == "fixed":
-            heard = {source_key(name): dbm for name, dbm in sighting.scan.items()}
-            return {**dict.fromkeys(self.sources), **heard}
+        scan = sighting.scan
         for name, mhz in (sighting.source_mhz or {}).items():
-            source = source_key(name)
-            if self._source_mhz.get(source, mhz) != mhz:
-                self._source_mhz[source] = mhz
+            if (source := self.sources.get(source_key(name))) and source.mhz != mhz:
+                self.sources[source.name] = replace(source, mhz=mhz)
                 self._unmeasured.clear()
-        if not sighting.frequencies_mhz:
-            return sighting.scan
-        visited = frozenset(sighting.frequencies_mhz)
-        unmeasured = self._unmeasured.get(visited)
-        if unmeasured is None:
-            if len(self._unmeasured) >= _CHANNEL_PLANS_KEPT:
+        if sighting.mode == "fixed":
+            scan = {source_key(name): dbm for name, dbm in scan.items()}
+            listening = Listening(collectors=frozenset(scan))
+        elif sighting.frequencies_mhz:
+            listening = Listening(frequencies_mhz=frozenset(sighting.frequencies_mhz))
+        else:
+            return scan
+        if (absent := self._unmeasured.get(listening)) is None:
+            if len(self._unmeasured) >= _LISTENINGS_KEPT:
                 self._unmeasured.clear()
-            unmeasured = self._unmeasured[visited] = {
-                source: None
-                for source, mhz in self._source_mhz.items()
-                if mhz and mhz not in visited
-            }
-        return {**unmeasured, **sighting.scan}
+            # What is heard decides a source's kind, where the survey's mode was guessed wrongly.
+            sources = [replace(s, kind=KIND_IN_MODE[sighting.mode]) for s in self.sources.values()]
+            names = (sources[each].name for each in unmeasured(sources, listening))
+            absent = self._unmeasured[listening] = dict.fromkeys(names)
+        return absent | scan

@@ -8,12 +8,13 @@ import logging
 import threading
 import time
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 
+from locant.operations.maps import site_locators
 from locant.operations.recorder import SAVE_EVERY_S, Recorder
 from locant.service.calls import CallQueue
 from locant.service.history import WRITE_EVERY_S, History
 from locant.service.positioner import Now, Positioner
-from locant.service.site_map import build_maps
 from locant.service.subprocesses import run_in_subprocess
 from locant.storage.site import Site
 from locant_common.errors import LocantError
@@ -22,6 +23,7 @@ log = logging.getLogger(__name__)
 
 POLL_SITE_EVERY_S = 0.25  # An edit seems to take effect at once, for one small query.
 CHECK_MAPS_EVERY_S = 0.05  # It only compares two numbers in memory, so it can add little delay.
+SETTLE_MODES_EVERY_S = 2.0  # Positions do not wait for it.
 RETRY_S = 5.0  # After the site file could not be read. Long enough to spare a failing disk.
 NO_SURVEY = "The site has no survey yet, so every position is unknown. Record or import one."
 
@@ -57,6 +59,7 @@ class SiteSync:
         for job, every_s in (
             (self._poll_site, POLL_SITE_EVERY_S),
             (self._load_maps, CHECK_MAPS_EVERY_S),
+            (self._settle_modes, SETTLE_MODES_EVERY_S),
             (self.recorder.save, SAVE_EVERY_S),
             (self.write_history, WRITE_EVERY_S),
         ):
@@ -113,6 +116,13 @@ class SiteSync:
         self._positioner.enrol(enrolled, removed, Now(time.monotonic(), time.time()))
         self.published = False
 
+    def _settle_modes(self) -> None:
+        """Correct the runs whose mode was guessed, and whose sources the other mode hears."""
+        heard = self._positioner.heard_of_other_mode
+        while heard:
+            with suppress(LocantError):  # A read-only site is served well enough as it is.
+                self._site.surveys.settle_mode(*heard.popitem())
+
     def _load_maps(self) -> None:
         if self._survey_revision == self.map_revision:
             return
@@ -121,7 +131,7 @@ class SiteSync:
         if revision == self.map_revision:
             return
         surveyed = site.surveys.modes()
-        maps = run_in_subprocess(build_maps, site.path, self._method) if surveyed else {}
+        maps = run_in_subprocess(site_locators, site.path, self._method) if surveyed else {}
 
         def use_maps() -> None:
             self._positioner.use_maps(maps)

@@ -25,8 +25,9 @@ from locant.storage.run_labels import (
 )
 from locant.storage.run_modes import guessed_runs_sharing, mode_of_similar_run, settle, state_mode
 from locant.survey.room_names import room_name, with_room_names
-from locant.survey.runs import Run, mode_that_fits
+from locant.survey.runs import Run, mode_that_fits, sources_of
 from locant.survey.scans import Labels, Scans
+from locant.survey.sources import Listening, unmeasured
 from locant_common.errors import LocantError
 from locant_common.messages import timestamp
 from locant_common.readings import SILENT_DBM, Mode, source_key
@@ -203,15 +204,21 @@ class SurveyStore:
             Labels.of(len(rows), run=runs, mode=mode, **dict(zip(_LABELS, labels, strict=True))),
             {name: mhz for _, name, mhz in sources if mhz},
         )
-        if mode == "mobile":
-            return _marked(scans, channels, _off_channel(scans, set(channels) - {None}))
-        # A collector that a table, or a recorded scan, does not name was not there.
-        absent = {run: set(column_of.values()) for run in set(runs)}
+        # A recorded scan stores each collector that it listened to, and a table has a column.
+        listed = {run: set[str]() for run in imported}
         for run, source in listened:
-            if run in imported:
-                absent.get(run, set()).discard(column_of[source])
-        scans = _marked(scans, runs, absent)
-        return scans.keeping(scans.rss_dbm != SILENT_DBM)
+            listed.get(run, set()).add(scans.sources[column_of[source]])
+
+        def listening(run: int, visited: str | None) -> Listening:
+            if mode == "fixed":
+                return Listening(collectors=frozenset(listed.get(run, ())))
+            return Listening(frequencies_mhz=frozenset(json.loads(visited)) if visited else None)
+
+        keys, records = list(zip(runs, channels, strict=True)), sources_of(scans)
+        listenings = {key: listening(*key) for key in set(keys)}
+        absent = {each: set(unmeasured(records, each)) for each in set(listenings.values())}
+        scans = _marked(scans, keys, {key: absent[each] for key, each in listenings.items()})
+        return scans.keeping(scans.rss_dbm != SILENT_DBM) if mode == "fixed" else scans
 
     def _verify(self, db: sqlite3.Connection) -> None:
         for table in ("sources", "runs", "run_sources", "scans"):
@@ -222,15 +229,6 @@ class SurveyStore:
         db.create_function("checksum", -1, _checksum)
         if db.execute(f"SELECT 1 FROM scans WHERE crc32 IS NOT checksum({_CONTENT})").fetchone():
             raise self._database.damaged("some scans do not match their checksums")
-
-
-def _off_channel(scans: Scans, channel_lists: set[str]) -> dict[str, set[int]]:
-    mhz = [scans.source_mhz.get(source) for source in scans.sources]
-    visited = {text: {None, *json.loads(text)} for text in channel_lists}
-    return {
-        text: {column for column, each in enumerate(mhz) if each not in channels}
-        for text, channels in visited.items()
-    }
 
 
 def _marked(scans: Scans, keys: Sequence[Key], unheard: dict[Key, set[int]]) -> Scans:

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from locant.survey.scans import Scans
+from locant.survey.sources import KIND_IN_MODE, Source
 from locant_common.readings import Mode, parse_mac
 
 # The names are in lower case, as `source_key` spells them.
@@ -47,6 +48,12 @@ def mode_that_fits(sources: Sequence[str]) -> Mode:
         return "mobile"
     fitting = sum(bool(parse_mac(name) or _TRANSMITTER.fullmatch(name)) for name in sources)
     return "mobile" if 2 * fitting >= len(sources) else "fixed"
+
+
+def sources_of(survey: Scans) -> tuple[Source, ...]:
+    """A record for each column of a survey of one mode."""
+    mode = next(filter(None, survey.labels.mode[:1]), None) or mode_that_fits(survey.sources)
+    return tuple(Source(s, KIND_IN_MODE[mode], survey.source_mhz.get(s)) for s in survey.sources)
 
 
 def share_sources(first: Set[str], second: Set[str]) -> bool:

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
+from math import isnan
 from typing import Any, Self
 
 import numpy as np
@@ -233,9 +234,7 @@ class Scans:
     def take(self, rows: ArrayLike | slice) -> Self:
         """Some rows, by index, mask or slice."""
         chosen = np.arange(len(self))[rows]  # type: ignore[index]
-        counts = np.diff(self.starts)[chosen]
-        starts = _starts(counts)
-        cells = np.repeat(self.starts[chosen] - starts[:-1], counts) + np.arange(starts[-1])
+        starts, cells = row_cells(self.starts, chosen)
         return replace(
             self,
             starts=starts,
@@ -282,14 +281,29 @@ def collection_dbm(values: Sequence[Any], cell_count: int) -> Floats:
     NaN, pandas' NA and fills become −100, and None becomes NaN. `cell_count` is scans times
     sources, whether or not each scan lists them all.
     """
+    dbm = _blanks_silent(values)
+    dbm[silent_cells(dbm, cell_count)] = SILENT_DBM
+    return checked_dbm(dbm)
+
+
+def single_dbm(values: Sequence[Any]) -> Floats:
+    """As `collection_dbm`, for scans that each stand alone, so that nothing shows a fill."""
+    try:  # For a few plain numbers, this is several times as fast as numpy's checks.
+        if WEAKEST_DBM <= min(values) <= max(values) <= STRONGEST_DBM and not isnan(sum(values)):
+            return np.array(values, np.float64)
+    except (TypeError, ValueError):
+        pass
+    return checked_dbm(_blanks_silent(values))
+
+
+def _blanks_silent(values: Sequence[Any]) -> Floats:
     try:
         dbm = np.array(values, np.float64)
     except (TypeError, ValueError):
         dbm = _as_dbm(_without_na(values))
     blank = np.flatnonzero(np.isnan(dbm)).tolist()
     dbm[[cell for cell in blank if values[cell] is not None]] = SILENT_DBM
-    dbm[silent_cells(dbm, cell_count)] = SILENT_DBM
-    return checked_dbm(dbm)
+    return dbm
 
 
 def checked_dbm(values: Sequence[float | None] | Floats) -> Floats:
@@ -314,6 +328,13 @@ def _as_dbm(values: Sequence[float | None] | Floats) -> Floats:
 def _without_na(values: Iterable[Any]) -> list[Any]:
     """NaN in place of pandas' NA, which is known by its name as pandas is no dependency."""
     return [np.nan if type(value).__name__ == "NAType" else value for value in values]
+
+
+def row_cells(starts: NDArray[Any], rows: NDArray[Any]) -> tuple[NDArray[Any], NDArray[Any]]:
+    """For some rows of a CSR layout: their own starts, and the indices of their cells."""
+    counts = starts[rows + 1] - starts[rows]
+    taken = _starts(counts)
+    return taken, np.repeat(starts[rows] - taken[:-1], counts) + np.arange(taken[-1])
 
 
 def _starts(counts: NDArray[Any]) -> NDArray[np.int64]:

@@ -1,1 +1,1 @@
-"""From fixes over time to a steady place."""
+"""Filters that follow one device over time: its position, its room and its radio."""

@@ -1,74 +1,78 @@
-"""A room that changes on evidence, and not on an odd window."""
+"""A room that changes on evidence, and not on an odd scan (docs/model.md, Eq. 25)."""
 
-from dataclasses import dataclass
-from math import inf, pow
+from collections.abc import Mapping
+from math import inf, log
 
-from locant.matching.fix import Fix
+from locant.model.constants import TrackingConstants
 
-# Evidence is counted in windows of a second. With one odd window in twenty, another room leads by
-# five about once a month.
-_NEEDED = 4.5
-# A device beside a wall sees the next room far more often, and must not flap either.
-_USUAL_SHARE = 0.12
-_NEEDED_PER_SHARE = 60
-_MEMORY = 200  # Windows over which a rival's share is learned.
-_SURE = 0.6  # A fix with less confidence counts for less.
-DOUBTFUL = 0.5  # With no more than this, a fix is as much against its room as for it.
+# Besides the rooms' names, a device can steadily be in one of these. No room may be named so.
+UNKNOWN_ROOM = "unknown"  # Like nowhere in the survey.
+NO_ROOM = "located"  # On the map, in a part that has no room.
+
+_LEAST_LIKELIHOOD = 1e-6  # Of a room that has no candidate.
 
 
-@dataclass(slots=True)
-class _Rival:
-    evidence: float = 0.0
-    run: int = 0  # Its windows since the last one for the current room.
-    share: float = 0.0  # Of all windows, those for it that came to nothing.
+class RoomFilter:
+    """Carries each rival's log-likelihood ratio to the steady room, as Page's CUSUM test does."""
 
+    __slots__ = (
+        "_constants",
+        "_dissent",
+        "_dissenting",
+        "_entered_s",
+        "_evidence",
+        "_scans",
+        "_since",
+        "_time_s",
+        "backdated",
+        "steady",
+    )
 
-class SteadyRoom:
-    """Follows one device. A fix for another room adds to that room's evidence, and a fix for the
-    current room takes as much from every rival's. Once there has been a room, having none, as in
-    an unknown fix, is a rival like any other.
-    """
+    def __init__(self, constants: TrackingConstants) -> None:
+        self._constants = constants
+        self.steady = UNKNOWN_ROOM
+        self.backdated = 0  # How many scans before the last one were already in the steady room.
+        self._evidence: dict[str, float] = {}
+        self._since: dict[str, int] = {}  # The scan with which each rival's evidence began.
+        self._scans = self._dissenting = 0
+        self._dissent = 0.0  # The share of scans that spoke for another room, and came to nothing.
+        self._entered_s = self._time_s = -inf
 
-    __slots__ = ("_doubted", "_rivals", "_room", "_time_s", "_windows")
+    def update(self, likelihoods: Mapping[str, float], time_s: float) -> None:
+        """Take in one scan's likelihood of each room that it may be in."""
+        c, gap_s, self._time_s = self._constants, abs(time_s - self._time_s), time_s
+        likeliest, self.backdated = max(likelihoods, key=likelihoods.__getitem__), 0
+        if not self._scans:  # The first room is taken at once.
+            self.steady, self._scans = likeliest, int(likeliest != UNKNOWN_ROOM)
+            return
+        self._scans += 1
+        own = likelihoods.get(self.steady, _LEAST_LIKELIHOOD)
+        for room in (likelihoods.keys() | self._evidence.keys()) - {self.steady}:
+            ratio = c.room_exponent * log(likelihoods.get(room, _LEAST_LIKELIHOOD) / own)
+            ratio = max(-c.most_log_ratio, min(ratio, c.most_log_ratio))
+            if (evidence := self._evidence.pop(room, 0.0) + ratio) > 0:
+                self._evidence[room] = evidence
+                self._since.setdefault(room, self._scans)
+            else:
+                self._since.pop(room, None)
+        if likeliest == self.steady:
+            rate = 1 / min(self._scans + c.dissent_memory_scans[0], c.dissent_memory_scans[1])
+            self._dissent += min(rate * self._dissenting, 1) * (1 - self._dissent)
+            self._dissent *= 1 - rate
+            self._dissenting = 0
+            return
+        self._dissenting += 1
+        rival = max(sorted(self._evidence), key=self._evidence.__getitem__, default=likeliest)
+        if self._evidence.get(rival, 0.0) >= self._threshold(gap_s, time_s):
+            self.steady, self._entered_s = rival, time_s
+            self.backdated, self._dissenting = self._scans - self._since[rival], 0
+            self._evidence, self._since = {}, {}
 
-    def __init__(self) -> None:
-        self._room: str | None = None
-        self._rivals: dict[str | None, _Rival] = {}
-        self._windows = 0  # For the current room.
-        self._doubted = False
-        self._time_s = -inf
-
-    def update(self, fix: Fix, time_s: float) -> str | None:
-        window, self._time_s = _worth(abs(time_s - self._time_s)), time_s
-        confidence = 1.0 if fix.confidence is None else fix.confidence
-        weight = window * min(confidence / _SURE, 1.0)
-        if not self._windows:
-            self._room, self._windows = fix.room, int(fix.room is not None)
-        elif fix.room == self._room:
-            self._stay(weight)
-        else:
-            rival = self._rivals.setdefault(fix.room, _Rival())
-            if self._doubted and not rival.evidence:
-                # The move began a window ago: a tracker holds back the first fix of a jump.
-                rival.evidence = min(window, 1.0)
-            rival.evidence += weight
-            rival.run += 1
-            if rival.evidence >= _NEEDED + _NEEDED_PER_SHARE * max(rival.share - _USUAL_SHARE, 0):
-                self._room, self._rivals, self._windows = fix.room, {}, 1
-        self._doubted = fix.room == self._room and confidence <= DOUBTFUL
-        return self._room
-
-    def _stay(self, weight: float) -> None:
-        self._windows += 1
-        rate = 1 / min(self._windows + 20, _MEMORY)
-        for rival in self._rivals.values():
-            rival.evidence = max(rival.evidence - weight, 0.0)
-            rival.share += rate * (rival.run * (1 - rival.share) - rival.share)
-            rival.run = 0
-
-
-def _worth(gap_s: float) -> float:
-    """Quick windows share a second's worth. After a long silence a move is likelier, so that two
-    bursts a minute or more apart are enough; one never is.
-    """
-    return min(max(gap_s, 0.1) / 0.8, pow(max(gap_s, 1.0), 0.22), 3.0)
+    def _threshold(self, gap_s: float, time_s: float) -> float:
+        """A move is likelier after a silence, and soon after another move."""
+        c = self._constants
+        dwell_s = min(abs(time_s - self._entered_s), c.longest_dwell_s)
+        against_change = log(max(dwell_s, c.shortest_dwell_s) / max(gap_s, 1.0))
+        scans = max((c.change_log_odds + against_change) / c.most_log_ratio, c.fewest_scans)
+        scans += c.scans_per_dissent * max(self._dissent - c.usual_dissent, 0)
+        return scans * c.most_log_ratio

@@ -1,95 +1,108 @@
-"""One device's track: which fixes to believe, and what to make of them."""
+"""One device's track: which fixes to believe, and how far (docs/model.md, Eqs. 22 and 23)."""
 
-from math import sqrt
+from math import hypot, sqrt
+from typing import Literal, NamedTuple
 
-from locant.matching.fix import Fix
-from locant.tracking.candidates import Candidates
-from locant.tracking.motion import Motion
-from locant.tracking.rooms import DOUBTFUL
+from locant.matching.fix import RADIUS_PER_SD, Fix
+from locant.model.constants import TrackingConstants
+from locant.survey.scans import Floats
 
-RADIUS_PER_SIGMA = 2.146  # The circle that holds nine tenths of a round Gaussian.
-USUAL_RADIUS_M = 10.0  # For methods that give none. The gaits cover a wide range around it.
-STALE_S = 15.0  # After this, a device may be anywhere on any floor, and no fix is doubted.
+# What the position filter is to do with a scan.
+Action = Literal["start", "correct", "skip"]
 
-_GATE = 25.0  # A fix is a jump beyond this many variances: five standard deviations.
-_RUN_M_S = 1.2  # Along each axis; movement that the gate always allows for.
-_WAY_BACK = 4  # Fixes for which a jump can be taken back at once.
+
+class Step(NamedTuple):
+    """What one scan did to a track."""
+
+    action: Action
+    gap_s: float  # Since the last scan that was not skipped.
+    jumped: bool  # Whether a far fix, or one on another floor, was believed.
 
 
 class Track:
-    """A jump, or another floor, is believed when two fixes in a row show it.
+    """A jump, or another floor, is believed when two fixes in a row show it."""
 
-    The room stays each scan's own. `SteadyRoom` counts fixes as separate evidence, and would flap
-    if smoothing turned one wrong room into a run of them.
-    """
+    __slots__ = (
+        "_constants",
+        "_doubting",
+        "_error_m2",
+        "_fixes",
+        "_own_m",
+        "_seen_s",
+        "_step_m",
+        "_used_s",
+        "_white_m2",
+        "last",
+        "state",
+    )
 
-    def __init__(self, fix: Fix, place_m: complex, time_s: float) -> None:
-        self.time_s = time_s
-        self._before: tuple[Fix, complex] | None = None  # Where it was before a recent jump.
-        self._start(fix, place_m)
+    def __init__(self, constants: TrackingConstants) -> None:
+        self._constants = constants
+        self.state: Floats | None = None  # The position filter's, packed.
+        self.last: Fix | None = None  # The tracked fix of the last scan that was not skipped.
+        self._seen_s = self._used_s = self._error_m2 = self._white_m2 = 0.0
+        self._own_m = self._step_m = 0j  # The last scan's own fix, and the step to it.
+        self._fixes, self._doubting = 0, False
 
-    def _start(self, fix: Fix, place_m: complex) -> Fix:
-        self._error_m2, self._scatter_m2 = _error_m2(fix), 0.0
-        self._motion = Motion(place_m, self._error_m2)
-        self._last, self._fixes, self._doubt = fix, 1, False
-        return fix
+    def admit(self, fix: Fix, time_s: float) -> Step:
+        """Eq. 22, for a fix with coordinates."""
+        c, last, since_s = self._constants, self.last, time_s - self._seen_s
+        gap_s, self._seen_s = max(time_s - self._used_s, _LEAST_GAP_S), time_s
+        action: Action = "start"
+        if last and abs(since_s) < c.lost_s:
+            allowed_m2 = max(variance_m2(fix, c), self._error_m2) + c.running_m2_s * gap_s
+            far = abs(position_m(fix) - position_m(last)) ** 2 > c.gate_sd**2 * allowed_m2
+            if not far and fix[3:5] == last[3:5]:
+                action = "correct"
+            elif not (self._doubting or self._fixes == 1 or since_s > c.stale_s):
+                action = "skip"
+            elif not far and since_s <= c.stale_s:  # Up or down the stairs: the motion goes on.
+                action, self._fixes = "correct", 0
+        self._doubting = action == "skip"
+        if action != "skip":
+            self._used_s, self._fixes = time_s, 1 if action == "start" else self._fixes + 1
+        return Step(action, gap_s, jumped=self._fixes == 1 and action != "skip")
 
-    def update(self, fix: Fix, candidates: Candidates, time_s: float) -> Fix:
-        gap_s, self.time_s = max(time_s - self.time_s, 0.0), time_s
-        motion, last, error_m2 = self._motion, self._last, _error_m2(fix)
-        motion.predict(gap_s)
-        place_m = candidates.place_m
-        apart_m = abs(place_m - motion.place_m)
-        allowed_m2 = motion.variance_m2 + max(error_m2, self._error_m2) + _RUN_M_S**2 * gap_s
-        far = apart_m**2 > _GATE * allowed_m2
-        odd = far or _level(fix) != _level(last)
-        if odd and (self._doubt or gap_s > STALE_S or self._unsettled(fix, place_m)):
-            self._before = last, motion.place_m
-            if far or gap_s > STALE_S:
-                return self._start(fix, place_m)
-            self._fixes, odd = 1, False  # Up or down the stairs: the motion goes on.
-        self._doubt = odd
-        if odd and last.confidence:  # The device may have gone there, and the fix must say so.
-            last = last._replace(confidence=min(last.confidence, DOUBTFUL))
-        if far:
-            return self._at(last, last.radius_m and max(last.radius_m, apart_m))
+    def moved_to(self, tracked_m: complex, fix: Fix) -> Fix:
+        """The fix at the filter's position, with the radius of that (Eq. 23).
 
-        self._fixes += 1
-        motion.correct(candidates, error_m2)
-        variance_m2 = self._left_m2(error_m2, abs(place_m - motion.place_m) ** 2 / 2)
-        radius_m = fix.radius_m and RADIUS_PER_SIGMA * sqrt(variance_m2)
-        self._last = self._at(last if odd else fix, radius_m)
-        return self._last
-
-    def _left_m2(self, error_m2: float, scatter_m2: float) -> float:
-        """The tracked place's variance: the fixes' own, less what tracking takes out.
-
-        That shows as their scatter about the track. Where errors persist there is none, and the
-        circle stays as wide as a single fix's. The factors are fitted to nine in ten.
+        Tracking removes only the part of the error that is new with each scan. That part makes
+        successive steps between fixes point back and forth, which real movement does not.
         """
-        self._error_m2 += (error_m2 - self._error_m2) / min(self._fixes, 5)
-        self._scatter_m2 += (scatter_m2 - self._scatter_m2) / min(self._fixes, 10)
-        least_m2 = 0.2 * self._error_m2 + 0.6 * self._motion.variance_m2
-        return max(self._error_m2 - 2 * self._scatter_m2, least_m2)
+        c, radius_m, own_m = self._constants, None, position_m(fix)
+        self._error_m2 += (variance_m2(fix, c) - self._error_m2) / min(self._fixes, c.error_scans)
+        step_m = own_m - self._own_m if self._fixes > 1 else 0j
+        white_m2 = -(step_m * self._step_m.conjugate()).real / 2
+        white_m2 = max(-self._error_m2, min(white_m2, self._error_m2))
+        self._white_m2 += (white_m2 - self._white_m2) / c.white_error_scans
+        self._own_m, self._step_m = own_m, step_m
+        if fix.radius_m:
+            removed_m2 = c.white_error_share * max(self._white_m2, 0) * (self._fixes > 1)
+            left_m2 = max(self._error_m2 - removed_m2, c.least_variance_share * self._error_m2)
+            lag_m2 = max(abs(own_m - tracked_m) ** 2 / 2 - removed_m2, 0)
+            radius_m = RADIUS_PER_SD * sqrt(left_m2 + lag_m2)
+        moved = ("located", tracked_m.real, tracked_m.imag, *fix[3:6], radius_m, *fix[7:])
+        self.last = tuple.__new__(Fix, moved)  # Thrice as fast as Fix(...).
+        return self.last
 
-    def _unsettled(self, fix: Fix, place_m: complex) -> bool:
-        """Whether the track rests on one scan, or on a recent jump that this fix takes back."""
-        if self._before is None:
-            return self._fixes == 1
-        if self._fixes > _WAY_BACK:
-            return False
-        before, before_m = self._before
-        nearer = abs(place_m - before_m) < abs(place_m - self._motion.place_m)
-        return _level(fix) == _level(before) and (nearer or _level(fix) != _level(self._last))
-
-    def _at(self, fix: Fix, radius_m: float | None) -> Fix:
-        place_m = self._motion.place_m
-        return Fix("located", place_m.real, place_m.imag, *fix[3:6], radius_m, fix.confidence)
+    def held_against(self, fix: Fix) -> Fix:
+        """The last fix, for a scan that was skipped. It says that the device may have gone."""
+        last = self.last or fix
+        jump_m = abs(position_m(fix) - position_m(last))
+        return last._replace(
+            radius_m=last.radius_m and max(last.radius_m, hypot(jump_m, fix.radius_m or 0)),
+            confidence=last.confidence
+            and min(last.confidence, self._constants.doubtful_confidence),
+        )
 
 
-def _level(fix: Fix) -> tuple[str | None, str | None]:
-    return fix.building, fix.floor
+_LEAST_GAP_S = 1e-3  # For scans with one time, or out of order.
 
 
-def _error_m2(fix: Fix) -> float:
-    return ((fix.radius_m or USUAL_RADIUS_M) / RADIUS_PER_SIGMA) ** 2
+def position_m(fix: Fix) -> complex:
+    return complex(fix.x_m or 0, fix.y_m or 0)
+
+
+def variance_m2(fix: Fix, constants: TrackingConstants) -> float:
+    """Of a fix's error, along each axis."""
+    return ((fix.radius_m or constants.default_radius_m) / RADIUS_PER_SD) ** 2

@@ -1,1 +1,1 @@
-"""The default method. Only `building` and the modules that it imports need scipy."""
+"""The default method. Only `build` and the modules that it imports need scipy."""

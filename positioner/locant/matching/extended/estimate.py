@@ -1,28 +1,23 @@
-"""From weighted candidates to a place: votes, a mean, and DBSCAN where they disagree."""
+"""From weighted candidates to a place: votes, WKNN and DBSCAN (docs/model.md, Eq. 12)."""
 
 from dataclasses import dataclass
 from typing import Any, NamedTuple, Self
 
 import numpy as np
-from numpy.typing import NDArray
 
 from locant.matching.dbscan import dbscan
-from locant.matching.extended.signal import dot
-from locant.matching.places import Places
-from locant.matching.readings import Indices
+from locant.matching.extended.stacks import dot
+from locant.matching.weighted_mean import position_weights
+from locant.model.arrays import Flags, Indices, Positions
+from locant.model.constants import Constants
+from locant.model.places import Places
 from locant.survey.scans import Floats
-
-Spots = NDArray[np.complex128]  # x + iy, in metres.
-
-# A candidate with less weight than this does not join two groups into one.
-_SLIGHT = 0.005
-_GROUPED = 16  # So many of the best candidates.
 
 
 class Estimate(NamedTuple):
-    """Each field has one value per scan, or one for all."""
+    """Each field has one value for each scan, or one for all."""
 
-    spot: Spots  # NaN if the answer is only a room.
+    position_m: Positions  # NaN if the answer is only a room.
     spread_m: Floats  # The candidates' mean distance from there.
     level: Indices
     room: Indices
@@ -31,22 +26,21 @@ class Estimate(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class Estimator:
+    constants: Constants
     places: Places
-    spots: Spots  # For a point with only a room, 0; NaN if all are such.
+    positions_m: Positions  # For a point with only a room, 0; NaN if all are such.
     mixed: bool  # Whether some points have coordinates and some have none.
-    named: NDArray[np.bool_]  # Of each room.
-    mapped: NDArray[np.bool_]  # Of each room: whether it lies among the points with coordinates.
+    is_named: Flags  # Of each room.
+    among_coordinates: Flags  # Of each room: whether it lies among the points that have them.
 
     @classmethod
-    def of(cls, places: Places, mapped: NDArray[np.bool_]) -> Self:
-        placed = ~np.isnan(places.xy_m[:, 0])
-        mixed = bool(placed.any() and not placed.all())
-        spots = (np.nan_to_num(places.xy_m) if mixed else places.xy_m) @ np.array([1, 1j])
-        named = np.array([room is not None for room in places.rooms])
-        return cls(places, spots, mixed, named, mapped)
+    def of(cls, places: Places, among_coordinates: Flags, constants: Constants) -> Self:
+        mixed = bool(places.has_coordinates.any() and not places.has_coordinates.all())
+        positions_m = np.nan_to_num(places.positions_m) if mixed else places.positions_m
+        return cls(constants, places, positions_m, mixed, places.is_named, among_coordinates)
 
-    def estimate(self, points: Indices, weights: Floats, torn_m: float) -> Estimate:
-        """Candidates that spread over more than `torn_m` may be in two places."""
+    def estimate(self, points: Indices, weights: Floats, multimodal_m: float) -> Estimate:
+        """Candidates that spread over more than `multimodal_m` may be in two places."""
         places = self.places
         level: Any = 0
         room: Any = 0
@@ -56,42 +50,41 @@ class Estimator:
         if len(places.rooms) > 1:
             there = weights * (places.level.take(points) == np.asarray(level)[..., None])
             room, room_share = _vote(places.room, len(places.rooms), points, there)
-            share = np.where(self.named[room], room_share, share)
+            share = np.where(self.is_named[room], room_share, share)
         if self.mixed:
-            weights = places.placing(points, weights, room, self.mapped[room])
-        spots = self.spots[points]
-        spot = dot(weights, spots)
-        spread_m = dot(weights, np.abs(spots - spot[..., None]))
-        if np.count_nonzero(torn := spread_m > torn_m):
-            spot = np.array(spot)
-            spot[torn] = _main_group(spots[torn], weights[torn], torn_m)
-            spread_m = dot(weights, np.abs(spots - spot[..., None]))
-        return Estimate(spot, spread_m, level, room, share)
+            weights = position_weights(places, points, weights, room, self.among_coordinates[room])
+        positions_m = self.positions_m[points]
+        mean_m = dot(weights, positions_m)
+        spread_m = dot(weights, np.abs(positions_m - mean_m[..., None]))
+        wide = spread_m > multimodal_m
+        if self.constants.dbscan and (wide.any() if wide.ndim else wide):
+            mean_m = np.array(mean_m)
+            mean_m[wide] = self._main_cluster_m(positions_m[wide], weights[wide], multimodal_m)
+            spread_m = dot(weights, np.abs(positions_m - mean_m[..., None]))
+        return Estimate(mean_m, spread_m, level, room, share)
+
+    def _main_cluster_m(self, positions_m: Positions, weights: Floats, eps_m: float) -> Positions:
+        """The mean of the DBSCAN cluster that has most of the weight; of all, if none has.
+
+        The mean of two far places is neither of them, and is often outside the building.
+        """
+        by_weight = (-weights).argsort(axis=1, kind="stable")
+        best = np.arange(len(weights))[:, None], by_weight[:, : self.constants.dbscan_candidates]
+        positions_m, weights = positions_m[best], weights[best]
+        distances_m = np.abs(positions_m[:, :, None] - positions_m[:, None]).astype(np.float32)
+        light = weights < self.constants.dbscan_least_weight
+        distances_m[light[:, :, None] | light[:, None]] = np.inf
+        labels = dbscan(distances_m, eps_m, min_points=1)
+        main = np.matvec(labels[:, :, None] == labels[:, None], weights) > 0.5
+        weights = weights * (main | ~main.any(axis=1, keepdims=True))
+        return np.asarray(np.vecdot(weights, positions_m) / weights.sum(axis=1))
 
 
 def _vote(labels: Indices, count: int, points: Indices, weights: Floats) -> tuple[Any, Any]:
     """The label with the most weight, and that weight."""
     if points.ndim == 1:
-        votes = np.bincount(labels[points], weights)
-        best = votes.argmax()
-        return best, votes[best]
+        votes = np.bincount(labels[points], weights).tolist()
+        return votes.index(share := max(votes)), share
     bins = labels[points] + np.arange(0, len(points) * count, count)[:, None]
-    votes = np.bincount(bins.ravel(), weights.ravel(), len(points) * count).reshape(-1, count)
-    return votes.argmax(axis=1), votes.max(axis=1)
-
-
-def _main_group(spots: Spots, weights: Floats, eps_m: float) -> Spots:
-    """The mean of the DBSCAN cluster that has most of the weight; of all, if none has.
-
-    The mean of two far places is neither of them, and is often outside the building.
-    """
-    best = np.arange(len(spots))[:, None], (-weights).argsort(axis=1, kind="stable")[:, :_GROUPED]
-    spots, weights = spots[best], weights[best]
-    apart_m = np.abs(spots[:, :, None] - spots[:, None]).astype(np.float32)
-    slight = weights < _SLIGHT
-    apart_m[slight[:, :, None] | slight[:, None]] = np.inf
-    labels = dbscan(apart_m, eps_m, min_points=1)
-    together = labels[:, :, None] == labels[:, None]
-    main = np.matvec(together, weights) > 0.5
-    weights = weights * (main | ~main.any(axis=1, keepdims=True))
-    return np.asarray(np.vecdot(weights, spots) / weights.sum(axis=1))
+    table = np.bincount(bins.ravel(), weights.ravel(), len(points) * count).reshape(-1, count)
+    return table.argmax(axis=1), table.max(axis=1)

@@ -1,102 +1,106 @@
-"""The built matcher: from readings to fixes."""
+"""The default method, built: from readings to fixes."""
 
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from locant.matching.extended.blend import Blend
-from locant.matching.extended.calibration import Calibration, Match
+from locant.matching.extended.calibration import Calibration, GoodnessOfFit
 from locant.matching.extended.estimate import Estimator
-from locant.matching.extended.evidence import Evidence
-from locant.matching.extended.signal import FLOOR_DBM, stacks
-from locant.matching.extended.tiles import CHANCE, LIFT, Tiles
+from locant.matching.extended.fast_scorer import FastScorer, Scored
+from locant.matching.extended.stacks import stacks
 from locant.matching.fix import UNKNOWN, Fix
 from locant.matching.method import Matches
-from locant.matching.readings import Indices, Readings
+from locant.matching.readings import Readings
+from locant.model.arrays import Flags, Indices
+from locant.model.signal_model import SignalModel
 from locant.survey.scans import Floats
+
+# A point that hears fewer sources than this, on average, usually hears none.
+_QUIET_READINGS = 0.5
 
 
 @dataclass(frozen=True, slots=True)
-class Extended:
-    """It takes every reading, with column −1 for a source that is not the survey's."""
+class Fitted:
+    """All that comes from the survey, and all that a site file keeps of a map."""
 
-    tiles: Tiles
-    blend: Blend
-    estimator: Estimator
+    model: SignalModel
+    rooms_among_coordinates: Flags
     calibration: Calibration
-    quiet: bool  # Whether hearing nothing is itself a clue: the survey has such spots.
+    calibration_digest: bytes  # Of the scans that it was fitted to.
+
+
+class Extended:
+    def __init__(self, fitted: Fitted, full_search: bool = False) -> None:
+        self.fitted: Fitted | None = fitted
+        model, self._calibration = fitted.model, fitted.calibration
+        self.places, self.sources = model.places, model.sources
+        self.heard_sources = np.flatnonzero(model.source_weight)
+        self._scorer = FastScorer.of(model, full_search)
+        self._estimator = Estimator.of(self.places, fitted.rooms_among_coordinates, model.constants)
+        index = self._scorer.index
+        # Whether hearing nothing is itself a clue.
+        self._has_quiet_points = index.totals[0][index.log_prior > -np.inf].min() < _QUIET_READINGS
+        self._levels = list(zip(self.places.floors, self.places.buildings, strict=True))
+        self._rooms = self.places.rooms.tolist()
 
     def locate(self, columns: Indices, dbm: Floats) -> Fix:
         return self._fix(*self._solve(columns, dbm)[0])
 
     def match(self, readings: Readings) -> Matches:
         if readings.size == 1:
-            fields, points, weights = self._solve(readings.columns, readings.dbm)
-            return Matches([self._fix(*fields)], points[None], weights[None] * (fields[0] > 0))
+            fields, scored = self._solve(readings.columns, readings.dbm)
+            weights = scored.weights[None] * (scored.heard > 0)
+            return Matches(
+                [self._fix(*fields)],
+                scored.points[None],
+                weights,
+                self._scorer.gains_db(scored)[None],
+            )
         fixes = [UNKNOWN] * readings.size
-        points = np.zeros((readings.size, self.tiles.candidates), np.intp)
-        weights = np.zeros(points.shape)
-        for rows, columns, dbm in stacks(readings, self.tiles.candidates):
-            fields, points[rows], weights[rows] = self._solve(columns, dbm)
-            weights[rows[fields[0] == 0]] = 0
+        points = np.zeros((readings.size, self._scorer.index.candidates), np.intp)
+        weights, gains_db = np.zeros(points.shape), np.zeros(points.shape)
+        for rows, columns, dbm in stacks(readings, points.shape[1]):
+            fields, scored = self._solve(columns, dbm)
+            points[rows], weights[rows] = scored.points, scored.weights
+            gains_db[rows] = self._scorer.gains_db(scored)
+            weights[rows[scored.heard == 0]] = 0
             found = map(self._fix, *(field.tolist() for field in np.broadcast_arrays(*fields)))
             for row, fix in zip(rows.tolist(), found, strict=True):
                 fixes[row] = fix
-        return Matches(fixes, points, weights)
+        return Matches(fixes, points, weights, gains_db)
 
-    def expected(self, fix: Fix) -> tuple[Floats, Floats]:
-        """Each source's dBm and chance of being heard: at the nearest point, or over the room."""
-        places, tiles = self.estimator.places, self.tiles
-        there = ((places.floors == fix.floor) & (places.buildings == fix.building))[places.level]
-        if fix.x_m is None or fix.y_m is None:
-            points = np.flatnonzero(there & (places.rooms == fix.room)[places.room])
-            points = points[:: len(points) // 64 + 1]
-        else:
-            apart_m = np.nan_to_num(np.hypot(*(places.xy_m - (fix.x_m, fix.y_m)).T), nan=np.inf)
-            points = np.array([np.where(there, apart_m, np.inf).argmin()])
-        tile, slot = np.nonzero(np.isin(tiles.point, points))
-        cells = tiles.cells[:, tiles.run[:-1, tile], slot]
-        chance = cells[CHANCE].sum(axis=1, dtype=float)
-        lift_db = np.vecdot(cells[LIFT], cells[CHANCE]) / (chance + 1e-9)
-        return FLOOR_DBM + lift_db, chance / max(len(slot), 1)
-
-    def _solve(self, columns: Indices, dbm: Floats) -> tuple[tuple[Any, ...], Indices, Floats]:
-        """The arguments of `_fix`, then the candidates and their weights."""
-        calibration = self.calibration
-        evidence = Evidence.of(self.tiles, columns, dbm)
-        weights = self.blend.weigh(evidence.sums)
-        match = Match.of(evidence, self.blend, weights)
-        estimate = self.estimator.estimate(evidence.points, weights, calibration.torn_m)
-        fields = (
-            evidence.heard,
-            calibration.known(match),
-            estimate.spot,
-            estimate.level,
-            estimate.room,
-            calibration.radius_m(estimate, match),
-            calibration.confidence(estimate, match),
+    def _solve(self, columns: Indices, dbm: Floats) -> tuple[tuple[Any, ...], Scored]:
+        """The arguments of `_fix`, and what they came from."""
+        calibration = self._calibration
+        scored = self._scorer.score(columns, dbm)
+        fit = GoodnessOfFit.of(scored, self._scorer)
+        position_m, spread_m, level, room, share = self._estimator.estimate(
+            scored.points, scored.weights, calibration.multimodal_m
         )
-        return fields, evidence.points, weights
+        radius_m = calibration.radius_m(spread_m, fit.misfit)
+        confidence = calibration.confidence(share, fit.misfit)
+        known = calibration.is_known(fit)
+        return (scored.heard, known, position_m, level, room, radius_m, confidence), scored
 
     def _fix(
         self,
         heard: float,
         known: bool,
-        spot: complex,
+        position_m: complex,
         level: int,
         room: int,
         radius_m: float,
         confidence: float,
     ) -> Fix:
-        if not (heard or self.quiet):
+        if not (heard or self._has_quiet_points):
             return UNKNOWN
-        places = self.estimator.places
-        floor, building, name = places.floors[level], places.buildings[level], places.rooms[room]
+        (floor, building), name = self._levels[level], self._rooms[room]
         chance = float(confidence) if floor or name or building else None
         x_m = y_m = radius = None
-        if spot == spot:
-            x_m, y_m, radius = float(spot.real), float(spot.imag), float(radius_m)
+        if (at_m := complex(position_m)) == at_m:
+            x_m, y_m, radius = at_m.real, at_m.imag, float(radius_m)
         # Thrice as fast as Fix(...).
-        fix = tuple.__new__(Fix, ("located", x_m, y_m, floor, building, name, radius, chance, None))
+        fields = ("located", x_m, y_m, floor, building, name, radius, chance, None, None, None)
+        fix = tuple.__new__(Fix, fields)
         return fix if known else Fix("unknown", guess=fix)

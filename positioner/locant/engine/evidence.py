@@ -1,0 +1,94 @@
+"""What a batch of matched scans says to the filters (docs/model.md, Eqs. 18, 19, 21 and 25)."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from locant.matching.fix import Fix
+from locant.matching.locator import Locator
+from locant.matching.method import Matches
+from locant.model.arrays import Indices
+from locant.model.constants import TrackingConstants
+from locant.survey.scans import Floats, Scan
+from locant.survey.sources import Listening, unmeasured
+from locant.tracking.misses import CollectorMisses
+from locant.tracking.position_filter import Measurement
+from locant.tracking.rooms import NO_ROOM, UNKNOWN_ROOM
+from locant.tracking.track import position_m, variance_m2
+
+_LEAST_SHARE = 1e-3  # A room with less of a scan's weight is as good as ruled out.
+
+
+class MapEvidence:
+    """Reads the matches of one map."""
+
+    def __init__(self, locator: Locator, constants: TrackingConstants) -> None:
+        self._constants, places, model = constants, locator.places, locator.model
+        self._places = places
+        self._positions_m = np.nan_to_num(places.positions_m)
+        self._placed_level = np.where(places.has_coordinates, places.level, -1)
+        levels = zip(places.floors, places.buildings, strict=True)
+        self._level_of = {names: level for level, names in enumerate(levels)}
+        self._prior = model.prior if model else np.ones(len(places))
+        self._rooms = [room or NO_ROOM for room in places.rooms]
+        areas = np.bincount(places.room, self._prior)[places.room]
+        self._room_weight = areas**-constants.room_area_exponent if model else self._prior
+        self._source_index = locator.source_index
+        self.collectors = [each for each in locator.source_records if each.kind == "collector"]
+        self._names = [each.name for each in self.collectors]
+        self.has_rooms = bool(places.is_named.any() or locator.drawn_rooms.rooms)
+
+    def without_misses(self, scan: Scan, misses: CollectorMisses) -> Scan:
+        """Eq. 18: the scan, with each collector that has probably missed it as unmeasured."""
+        scan = self._source_index.spelled(scan)
+        listening = Listening(collectors=misses.reliable(scan, self._names))
+        missed = {self._names[each]: None for each in unmeasured(self.collectors, listening)}
+        return missed | scan
+
+    def weights_given_gain(
+        self, matches: Matches, offsets_db: Floats, variances_db2: Floats
+    ) -> Floats:
+        """Eq. 19: the weights, given that each scan's gain is near its offset."""
+        gaps_db = matches.gains_db - offsets_db[:, None]
+        freedom = self._constants.degrees_of_freedom
+        surprise = 1 + gaps_db * gaps_db / (freedom * variances_db2[:, None])
+        return np.asarray(matches.weights * surprise ** (-(freedom + 1) / 2))
+
+    def measurement(self, fixes: Sequence[Fix], points: Indices, weights: Floats) -> Measurement:
+        """Only the candidates on a fix's own level count. A fix without coordinates is at 0."""
+        fix_m = np.array([*map(position_m, fixes)])
+        fix_variance_m2 = np.array([variance_m2(fix, self._constants) for fix in fixes])
+        if not points.shape[1]:  # A method without candidates has only its fix.
+            one = np.ones((len(fixes), 1))
+            return Measurement(fix_m[:, None], 0 * one, one, fix_m, fix_variance_m2)
+        level = np.array([self._level_of.get(fix[3:5], 0) for fix in fixes])
+        usable = (self._placed_level[points] == level[:, None]) & (weights > 0)
+        # A fix can have coordinates from other levels alone, if its own has only rooms.
+        positions_m = np.where(usable, self._positions_m[points], fix_m[:, None])
+        prior = self._prior[points]
+        log_likelihood = np.log(weights / prior, out=np.full(prior.shape, -np.inf), where=usable)
+        log_likelihood[~usable.any(axis=1), 0] = 0
+        return Measurement(positions_m, log_likelihood, prior, fix_m, fix_variance_m2)
+
+    def room_likelihoods(
+        self, fixes: Sequence[Fix], points: Indices, weights: Floats
+    ) -> list[dict[str, float]]:
+        """For each scan, the rooms that it may be in. They are on the level of its fix."""
+        found: list[dict[str, float]] = [{} for _ in fixes]
+        if self.has_rooms and points.shape[1]:
+            level = np.array([self._level_of.get(fix[3:5], -1) for fix in fixes])
+            weights = weights * self._room_weight[points]
+            weights *= self._places.level[points] == level[:, None]
+            count = len(self._rooms)
+            bins = self._places.room[points] + count * np.arange(len(fixes))[:, None]
+            sums = np.bincount(bins.ravel(), weights.ravel(), count * len(fixes)).reshape(-1, count)
+            rows, rooms = np.nonzero(sums > _LEAST_SHARE * sums.sum(axis=1, keepdims=True))
+            shares = sums[rows, rooms] / sums.sum(axis=1)[rows]
+            for row, room, share in zip(
+                rows.tolist(), rooms.tolist(), shares.tolist(), strict=True
+            ):
+                found[row][self._rooms[room]] = share
+        return [
+            {UNKNOWN_ROOM: 1.0} if fix.state == "unknown" else each or {fix.room or NO_ROOM: 1.0}
+            for fix, each in zip(fixes, found, strict=True)
+        ]

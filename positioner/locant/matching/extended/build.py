@@ -1,0 +1,98 @@
+"""Build the default method from a survey, reusing what an earlier build has in common with it."""
+
+import hashlib
+import logging
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from locant.matching.extended.calibration_fit import calibrate
+from locant.matching.extended.matcher import Extended, Fitted
+from locant.matching.method import Options
+from locant.model.arrays import Flags, numbered_rows
+from locant.model.constants import Constants
+from locant.model.coordinates import with_sound_coordinates
+from locant.model.fitting import Hyperparameters, fit
+from locant.model.radio_map import RadioMap
+from locant.model.service_periods import with_service_periods
+from locant.model.signal_distance import rooms_among_coordinates
+from locant.model.statistics import PointStatistics
+from locant.survey.scans import PLACE_LABELS, Scans
+
+log = logging.getLogger(__name__)
+
+
+class _Prepared(NamedTuple):
+    radio_map: RadioMap
+    statistics: PointStatistics
+    chosen: Hyperparameters
+    rooms_among_coordinates: Flags
+
+    @classmethod
+    def of(cls, survey: Scans, constants: Constants, *, warn: bool) -> Self:
+        radio_map, doubts = with_sound_coordinates(survey, constants)
+        for doubt in doubts if warn else ():
+            log.warning("In the survey, %s.", doubt.cause)
+        radio_map, sources = with_service_periods(radio_map, constants)
+        statistics = PointStatistics.of(radio_map, constants)
+        chosen = Hyperparameters.of(statistics, sources, constants)
+        return cls(radio_map, statistics, chosen, rooms_among_coordinates(statistics, constants))
+
+
+def build(survey: Scans, options: Options) -> Extended:
+    """The result depends on the survey alone. `options.previous` only saves time."""
+    constants, previous = options.constants, options.previous
+    whole = _Prepared.of(survey, constants, warn=True)
+    model = fit(whole.statistics, whole.chosen, previous.model if previous else None)
+    base = survey.take(_calibrating_scans(survey, constants))
+    digest = _digest(base, constants)
+    if previous and previous.calibration_digest == digest:
+        calibration = previous.calibration
+    else:
+        same = len(base) == len(survey)
+        calibration = calibrate(*(whole if same else _Prepared.of(base, constants, warn=False)))
+    fitted = Fitted(model, whole.rooms_among_coordinates, calibration, digest)
+    return Extended(fitted, options.full_search)
+
+
+def _calibrating_scans(survey: Scans, constants: Constants) -> Flags:
+    """The runs up to the last one by which the survey had grown notably.
+
+    Cross-validation takes most of a build, and a few more scans would hardly change its result.
+    """
+    labels = survey.labels
+    runs, run = np.unique(labels.run, return_inverse=True)
+    if len(runs) == 1:
+        return np.ones(len(survey), bool)
+    names = list(zip(*(getattr(labels, name) for name in PLACE_LABELS), strict=True))
+    number = {name: n for n, name in enumerate(dict.fromkeys(names))}
+    room = np.array([number[name] for name in names])
+    xy = np.nan_to_num(labels.xy_m / constants.point_size_m).round()
+    heard = survey.rows[~np.isnan(survey.rss_dbm)]
+    # After each run, how many there are of readings, of levels and rooms, and of points.
+    sizes = [np.bincount(run[heard], minlength=len(runs)).cumsum()]
+    for thing in (room, numbered_rows(room, *xy.T)):
+        first_run = np.full(thing.max() + 1, len(runs))
+        np.minimum.at(first_run, thing, run)
+        sizes.append(np.bincount(first_run, minlength=len(runs)).cumsum())
+    after, last = np.transpose(sizes), 0
+    for each in range(len(runs)):
+        if (after[each] > constants.recalibrating_growth * after[last]).any():
+            last = each
+    return np.asarray(run <= last)
+
+
+def _digest(scans: Scans, constants: Constants) -> bytes:
+    labels = scans.labels
+    texts = [getattr(labels, name).tolist() for name in (*PLACE_LABELS, "walk")]
+    digest = hashlib.sha256("\0".join([repr(constants), *map("\n".join, texts)]).encode())
+    for array in (
+        scans.starts,
+        scans.columns,
+        scans.rss_dbm,
+        labels.xy_m,
+        labels.time_s,
+        labels.run,
+    ):
+        digest.update(array.tobytes())
+    return digest.digest()
