@@ -50,14 +50,17 @@ def build(buildings, full_search=False):
     return build_s, peak_mb, error_m, locator.dump(), list(test.take(slice(0, None, 4)))
 
 
-def apart(*arguments):
+def in_subprocess(*arguments):
     """In a process of its own, for its peak memory."""
     with ProcessPoolExecutor(1) as pool:
         return pool.submit(build, *arguments).result()
 
 
 def main():
-    builds, full_m = [apart(2), apart(20)], [apart(2, True)[2], apart(20, True)[2]]
+    builds, full_m = (
+        [in_subprocess(2), in_subprocess(20)],
+        [in_subprocess(2, True)[2], in_subprocess(20, True)[2]],
+    )
     started_s = time.process_time()
     locators = [Locator.load(data) for *_, data, _ in builds]
     load_s = time.process_time() - started_s

@@ -1,80 +1,81 @@
-"""Tracking beside single fixes: error, radius coverage, and what it costs."""
+"""Tracking and smoothing beside single fixes: error, radius coverage, rooms, and the cost."""
 
 import tracemalloc
+from dataclasses import replace
 
 import numpy as np
-from locant.evaluation.folds import make_folds
-from locant.tracking.tracker import Tracker
-from locant.tracking.walks import track_walks
 
+from locant import Engine, Locator, Scans
+from locant.evaluation.experiment import cross_validation_splits
 from locant.evaluation.scores import score
-from locant.matching.locator import Locator
 from locant.matching.names import DEFAULT_METHOD
-from locant.survey.scans import Scans
 from tests.bench.published import header, quickest_s, row
-from tests.matching.sites import Hall, public
-from tests.tracking.walks import dropping, keeping, timed, wander
+from tests.matching.sites import SITES, Hall, flat_with_rooms, public
+from tests.tracking.homes import changes
+from tests.tracking.walks import keeping, timed, wander
+
+WAYS = (
+    Locator.locate_many,
+    lambda locator, walks: Engine(locator).track(walks),
+    lambda locator, walks: Engine(locator).smooth(walks),
+)
 
 
 def cases(method):
     """Names, each with its pairs of a locator and walks."""
-
-    def thinned(name, pairs):
-        yield name, pairs
-        for words, thin, nth in (
-            ("every third dropped", dropping, 3),
-            ("every second dropped", dropping, 2),
-            ("one in four kept", keeping, 4),
-        ):
-            yield f"{name}, {words}", [(locator, thin(walks, nth)) for locator, walks in pairs]
-
-    yield from thinned("tetam", [(Locator(public("tetam"), method), public("tetam", "walks"))])
-    yield from thinned("mall-b1", [(Locator(public("mall-b1"), method), public("mall-b1", "test"))])
-    splits = make_folds(public("mall-b1")).splits()
-    yield from thinned("mall-b1's survey", [(Locator(s, method), walks) for s, walks in splits])
+    for site, part in (("flat", "test"), ("tetam", "walks"), ("mall-b1", "test")):
+        locator, walks = Locator(public(site), method), public(site, part)
+        yield site, [(locator, walks)]
+        yield f"{site}, one scan in four", [(locator, keeping(walks, 4))]
+        yield f"{site}, 8 dB weaker", [(locator, replace(walks, rss_dbm=walks.rss_dbm - 8))]
+    splits, _ = cross_validation_splits(public("mall-b1"))
+    yield "mall-b1's survey", [(Locator(survey, method), walks) for survey, walks in splits]
     for site, gap_s in (("dsi1", 2), ("tut1", 4), ("tut5", 1)):
         walks = timed(public(site, "test"), gap_s)
         yield f"{site}, taken as {gap_s} s a scan", [(Locator(public(site), method), walks)]
     hall = Hall(45, sources=12, seed=11)
     locator = Locator(hall.survey(3, repeats=4, noise_db=3), method)
-    for speed_m_s, gap_s, noise_db in (
-        (0.5, 1, 4),
-        (1.3, 1, 4),
-        (2.5, 1, 2),
-        (1.3, 5, 6),
-        (1.3, 15, 8),
-    ):
+    for speed_m_s, gap_s, noise_db in ((0.5, 1, 4), (1.3, 1, 4), (2.5, 1, 2), (1.3, 15, 8)):
         walks = wander(hall, 1500, speed_m_s, gap_s, noise_db)
         yield f"Simulated: {speed_m_s} m/s, {gap_s} s, {noise_db} dB", [(locator, walks)]
 
 
+def scores(pairs):
+    truth = Scans.concat([walks for _, walks in pairs]).labels
+    return [score([fix for pair in pairs for fix in way(*pair)], truth, truth) for way in WAYS]
+
+
 def accuracy(method):
-    header(
-        f"Walks, by `{method}`",
-        "Single (m)",
-        "Tracked (m)",
-        "Single in radius",
-        "Tracked in radius",
-    )
+    header(f"Walks, by `{method}`", "Single", "Tracked", "Smoothed", "In the radius")
     for name, pairs in cases(method):
-        truth = Scans.concat([walks for _, walks in pairs]).labels
-        both = [
-            score([fix for pair in pairs for fix in locate(*pair)], truth, truth)
-            for locate in (Locator.locate_many, track_walks)
+        found = scores(pairs)
+        shares = ", ".join(f"{each.coverage:.0%}" for each in found if each.coverage)
+        row(name, *(f"{each.mean_m:.2f}" for each in found), shares)
+
+
+def coverage():
+    """Rows without times are taken as a second apart, even where they are no walk."""
+    header("Every site's test rows", "Lowest coverage", "On")
+    found = {s: scores([(Locator(public(s)), public(s, "test"))]) for s in [*SITES, "flat"]}
+    for way, name in enumerate(("Single", "Tracked", "Smoothed")):
+        share, site = min((each[way].coverage, site) for site, each in found.items())
+        row(name, f"{share:.1%}", site)
+
+
+def rooms():
+    header("flat's rooms", "Single", "Tracked", "Steady", "Changes", "Smoothed steady", "Changes")
+    test = flat_with_rooms("test")
+    for name, coordinates in (("With coordinates", True), ("Rooms only", False)):
+        locator = Locator(flat_with_rooms("survey", coordinates))
+        single, *followed = (way(locator, test) for way in WAYS)
+        cells = [
+            np.mean(test.labels.room == [f.room for f in each]) for each in (single, followed[0])
         ]
-        shares = [f"{each.coverage:.0%}" if each.coverage else "" for each in both]
-        row(name, *(f"{each.mean_m:.2f}" for each in both), *shares)
-
-
-class Replayed:
-    """A locator's answers, worked out beforehand, so that only tracking is timed."""
-
-    def __init__(self, locator, batches):
-        self.places = locator.places
-        self._matches = {id(batch): locator.match(batch) for batch in batches}
-
-    def match(self, batch):
-        return self._matches[id(batch)]
+        cells = [f"{each:.1%}" for each in cells]
+        for fixes in followed:
+            right = np.mean(test.labels.room == [fix.steady_room for fix in fixes])
+            cells += [f"{right:.1%}", str(changes(fixes))]
+        row(name, *cells)
 
 
 def cost(devices=1000, rounds=4):
@@ -85,29 +86,35 @@ def cost(devices=1000, rounds=4):
     order = np.lexsort((survey.labels.floor.astype(str), point))
     firsts = np.linspace(0, len(order) - rounds, devices).astype(int)
     scans = [survey[order[first + turn]] for turn in range(rounds) for first in firsts]
-    header("Scans a call, on uji", "Tracking, µs an update", "Bytes a device")
+    header("Scans a call, on uji", "µs a scan, untracked", "Tracked", "Bytes a device")
     for size in (1, 100):
-        batches = [scans[start : start + size] for start in range(0, len(scans), size)]
-        replayed = Replayed(locator, batches)
 
-        def follow(size=size, batches=batches, replayed=replayed):
-            tracker = Tracker(replayed)
-            for number, batch in enumerate(batches):
-                turn, first = divmod(number * size, devices)
-                tracker.update_many(range(first, first + size), batch, [float(turn)] * size)
-            return tracker
+        def follow(track, size=size):
+            engine = Engine(locator, track=track)
+            for start in range(0, len(scans), size):
+                turn, first = divmod(start, devices)
+                engine.update_many(
+                    range(first, first + size), scans[start : start + size], [turn] * size
+                )
+            return engine
 
-        update_us = 1e6 * quickest_s([follow], repeats=5)[0] / len(scans)
+        taken_s = quickest_s([lambda: follow(False), lambda: follow(True)], repeats=3)
         tracemalloc.start()
-        _kept = follow()
+        _kept = follow(True)
         held = tracemalloc.get_traced_memory()[0]
         tracemalloc.stop()
-        row(str(size), f"{update_us:.0f}", f"{held / devices:,.0f}")
+        row(
+            str(size),
+            *(f"{1e6 * each / len(scans):.0f}" for each in taken_s),
+            f"{held / devices:,.0f}",
+        )
 
 
 def main():
     accuracy(DEFAULT_METHOD)
     accuracy("wknn")
+    coverage()
+    rooms()
     cost()
 
 

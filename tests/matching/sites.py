@@ -1,5 +1,7 @@
 """Surveys for tests and benchmarks: public ones, and small made-up ones."""
 
+import csv
+from dataclasses import replace
 from functools import cache
 
 import numpy as np
@@ -19,6 +21,19 @@ ROOMS = {"kitchen": KITCHEN, "office": OFFICE, "bedroom": BEDROOM}
 @cache
 def public(site, part="survey"):
     return read_table(shared("data", site, f"{part}.csv.gz")).scans
+
+
+def flat_with_rooms(part, coordinates=True):
+    """flat's scans, each labelled with the rectangle of rooms.csv that it lies in."""
+    scans = public("flat", part)
+    x_m, y_m = scans.labels.xy_m.T
+    rooms = np.full(len(scans), "", object)
+    with shared("data", "flat", "rooms.csv").open() as file:
+        for name, *edges in list(csv.reader(file))[1:]:
+            x0, x1, y0, y1 = map(float, edges)
+            rooms[(rooms == "") & (x0 <= x_m) & (x_m <= x1) & (y0 <= y_m) & (y_m <= y1)] = name
+    blank = {} if coordinates else {"x_m": x_m * np.nan, "y_m": y_m * np.nan}
+    return replace(scans, labels=replace(scans.labels, room=rooms, **blank))
 
 
 def xy_of(fixes):

@@ -124,7 +124,7 @@ class Intake:
         return collector
 
     def _possible(self, name: str, window: Window, now_s: float) -> dict[str, float | None]:
-        scan = {source_key(source): dbm for source, dbm in window.rss_dbm.items()}
+        scan = dict(zip(map(source_key, window.rss_dbm), window.rss_dbm.values(), strict=True))
         for source, dbm in scan.items():
             if dbm is not None and not WEAKEST_DBM <= dbm <= STRONGEST_DBM:
                 self.drops.add("impossible", f"a reading of {dbm:g} dBm from {name!r}", now_s)

@@ -194,7 +194,7 @@ class SurveyStore:
         id_blobs, dbm_blobs, channels, runs, *labels = zip(*rows, strict=True)
         column_of = {row[0]: column for column, row in enumerate(sources)}
         ids = np.frombuffer(b"".join(id_blobs), "<i4")
-        if not column_of.keys() >= set(np.unique(ids).tolist()):
+        if not np.isin(ids, list(column_of)).all():
             raise self._database.damaged("some of its sources are missing")
         scans = Scans(
             tuple(name for _, name, _ in sources),

@@ -140,20 +140,24 @@ def _product(first: Mixture, second: Mixture, exponent: float = 1.0) -> Mixture:
     Each pair of hypotheses is a Kalman update. Its weight has the tails of Student's t with four
     degrees of freedom.
     """
-    origin_m = second.positions_m[..., :1]  # Projected coordinates are too large for float32.
-    first_m = (first.positions_m - origin_m).astype(np.complex64)
-    second_m = (second.positions_m - origin_m).astype(np.complex64)
     variances_m2 = first.variances_m2 + second.variances_m2
-    dx_m = first_m.real[..., None] - second_m.real[..., None, :]
-    dy_m = first_m.imag[..., None] - second_m.imag[..., None, :]
-    scale_m2 = (4 * variances_m2[..., None]).astype(np.float32)
-    kernel = (scale_m2 / (scale_m2 + dx_m * dx_m + dy_m * dy_m)).astype(float)
-    kernel *= kernel * kernel
-    moments = np.stack(
-        [first.weights, first.weights * first_m.real, first.weights * first_m.imag], 2
-    )
-    support, x_m, y_m = np.moveaxis(moments @ kernel, 2, 0)
+    modes = first.weights.sum(2, keepdims=True)
+    # The pairs are most of the work, so they are in float32, in place, and from a near origin.
+    origin_m, unit_m = second.positions_m[..., :1], 2 * np.sqrt(variances_m2)
+    a = ((first.positions_m - origin_m) / unit_m).astype(np.complex64)
+    b = ((second.positions_m - origin_m) / unit_m).astype(np.complex64)
+    kernel = a.real[..., None] - b.real.copy()[..., None, :]
+    work = a.imag[..., None] - b.imag.copy()[..., None, :]
+    kernel *= kernel
+    kernel += np.square(work, work)
+    kernel += 1
+    np.divide(1, kernel, kernel)
+    kernel *= np.square(kernel, work)
+    shares = (first.weights / modes).astype(np.float32)
+    support, x, y = np.moveaxis(np.stack([shares, shares * a.real, shares * a.imag], 2) @ kernel, 2, 0)
+    support += _TINY
     gain = first.variances_m2 / variances_m2
-    positions_m = origin_m + gain * second_m + (1 - gain) / support * (x_m + 1j * y_m)
-    weights = second.weights * (support / variances_m2) ** exponent
+    first_m = origin_m + unit_m * (x / support + 1j * (y / support))
+    weights = second.weights * (modes * support / variances_m2) ** exponent
+    positions_m = first_m + gain * (second.positions_m - first_m)
     return Mixture(weights, positions_m, gain * second.variances_m2)

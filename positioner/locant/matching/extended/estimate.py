@@ -6,7 +6,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from locant.matching.dbscan import dbscan
-from locant.matching.extended.stacks import dot
+from locant.matching.extended.stacks import dot, plain
 from locant.matching.weighted_mean import position_weights
 from locant.model.arrays import Flags, Indices, Positions
 from locant.model.constants import Constants
@@ -50,14 +50,14 @@ class Estimator:
         if len(places.rooms) > 1:
             there = weights * (places.level.take(points) == np.asarray(level)[..., None])
             room, room_share = _vote(places.room, len(places.rooms), points, there)
-            share = np.where(self.is_named[room], room_share, share)
+            share = plain(np.where(self.is_named[room], room_share, share))
         if self.mixed:
             weights = position_weights(places, points, weights, room, self.among_coordinates[room])
         positions_m = self.positions_m[points]
         mean_m = dot(weights, positions_m)
-        spread_m = dot(weights, np.abs(positions_m - mean_m[..., None]))
+        spread_m = plain(dot(weights, np.abs(positions_m - mean_m[..., None])))
         wide = spread_m > multimodal_m
-        if self.constants.dbscan and (wide.any() if wide.ndim else wide):
+        if self.constants.dbscan and (wide.any() if points.ndim > 1 else wide):
             mean_m = np.array(mean_m)
             mean_m[wide] = self._main_cluster_m(positions_m[wide], weights[wide], multimodal_m)
             spread_m = dot(weights, np.abs(positions_m - mean_m[..., None]))

@@ -48,6 +48,11 @@ def summed(weights: NDArray[Any], values: NDArray[Any]) -> NDArray[Any]:
     return total
 
 
+def plain(values: NDArray[Any]) -> Any:
+    """One scan's value as a Python number, whose arithmetic is several times as quick."""
+    return values if values.ndim else values.item()
+
+
 def dot(weights: NDArray[Any], values: NDArray[Any]) -> NDArray[Any]:
     """Sum (..., n) values, or several such, by (..., n) real weights."""
     total: NDArray[Any] = values.dot(weights) if weights.ndim == 1 else np.vecdot(weights, values)
