@@ -163,7 +163,7 @@ class Link:
             attempt.set_result(client)
 
     def _exchange(self, client: Client, timeout_s: float) -> None:
-        while len(self._inbox) < POLL_MESSAGES and self._inbox_bytes < POLL_BYTES:
+        while self._has_room():
             sock = client.socket()
             if sock is None:
                 return
@@ -176,9 +176,16 @@ class Link:
                 client.loop_write()
             if not (readable or decrypted):
                 break
-            client.loop_read()
+            # While messages keep coming, reading on is quicker than asking whether there are more.
+            before = -1
+            while before < len(self._inbox) and self._has_room() and client.socket():
+                before = len(self._inbox)
+                client.loop_read()
             timeout_s = 0
         client.loop_misc()
+
+    def _has_room(self) -> bool:
+        return len(self._inbox) < POLL_MESSAGES and self._inbox_bytes < POLL_BYTES
 
     def _on_connack(self, reason: ReasonCode) -> None:
         if reason.is_failure or self._client is None:

@@ -53,6 +53,7 @@ def serve(
     history_days: float,
 ) -> None:
     """Run the positioner: windows in, positions out. A new SITE starts empty."""
+    import gc
     import logging
     from contextlib import ExitStack
 
@@ -75,4 +76,8 @@ def serve(
             password = read_secret(http_password_file) if http_password_file else None
             url = stack.enter_context(serving(service, http, password))
             logging.getLogger(__name__).info("The web page is at %s", url)
+        # Each window makes many short-lived objects. At Python's default, the collector of cycles
+        # looks through them, and through every loaded module, for 5% of the time.
+        gc.freeze()
+        gc.set_threshold(20_000)
         service.run(supervisor)

@@ -20,7 +20,7 @@ from locant_common.supervisor import Supervisor
 
 POLL_S = 0.02  # The longest sleep, and so the most by which a joined scan closes late.
 TICK_S = 0.25  # How often silence is judged. Its shortest limit is a second.
-BATCH = 128  # Scans located at once. More gains little, and delays the first of them.
+BATCH = 256  # Scans located at once. More gains little, and delays the first of them.
 BACKLOG_S = 2.0  # With more work than this waiting, each device's newest window is enough.
 
 PositionListener = Callable[[Position], None]

@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
-from math import isnan
 from typing import Any, Self
 
 import numpy as np
@@ -288,9 +287,11 @@ def collection_dbm(values: Sequence[Any], cell_count: int) -> Floats:
 
 def single_dbm(values: Sequence[Any]) -> Floats:
     """As `collection_dbm`, for scans that each stand alone, so that nothing shows a fill."""
-    try:  # For a few plain numbers, this is several times as fast as numpy's checks.
-        if WEAKEST_DBM <= min(values) <= max(values) <= STRONGEST_DBM and not isnan(sum(values)):
-            return np.array(values, np.float64)
+    try:
+        dbm = np.array(values, np.float64)
+        # The usual case, in two calls. NaN fails these comparisons.
+        if np.minimum.reduce(dbm) >= WEAKEST_DBM and np.maximum.reduce(dbm) <= STRONGEST_DBM:
+            return dbm
     except (TypeError, ValueError):
         pass
     return checked_dbm(_blanks_silent(values))

@@ -154,7 +154,9 @@ def _product(first: Mixture, second: Mixture, exponent: float = 1.0) -> Mixture:
     np.divide(1, kernel, kernel)
     kernel *= np.square(kernel, work)
     shares = (first.weights / modes).astype(np.float32)
-    support, x, y = np.moveaxis(np.stack([shares, shares * a.real, shares * a.imag], 2) @ kernel, 2, 0)
+    support, x, y = np.moveaxis(
+        np.stack([shares, shares * a.real, shares * a.imag], 2) @ kernel, 2, 0
+    )
     support += _TINY
     gain = first.variances_m2 / variances_m2
     first_m = origin_m + unit_m * (x / support + 1j * (y / support))
