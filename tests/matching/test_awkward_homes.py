@@ -27,9 +27,9 @@ class Home:
         dbm = np.clip(dbm + self.rng.normal(0, noise_db, dbm.shape), -99, -1).round()
         return Scans.from_dense([f"pi-{n}" for n in range(dbm.shape[1])], dbm, **labels)
 
-    def rooms(self, each, roam_m, names="abcde", **radio):
+    def rooms(self, each, within_m, names="abcde", **radio):
         rooms = np.repeat(list(names), each).tolist()
-        steps_m = self.rng.uniform(-roam_m, roam_m, (len(rooms), 2))
+        steps_m = self.rng.uniform(-within_m, within_m, (len(rooms), 2))
         return self.scans(np.array([ROOMS_M[r] for r in rooms]) + steps_m, room=rooms, **radio)
 
     def points(self, true_m, typed_m=None, **labels):
@@ -47,7 +47,7 @@ def located(fixes):
 @pytest.mark.parametrize("collectors", [3, 6])
 def test_a_far_phone_is_unknown_and_a_weak_or_strong_one_is_not(collectors):
     home = Home(collectors)
-    locator = Locator(home.rooms(30, roam_m=1))
+    locator = Locator(home.rooms(30, within_m=1))
     turns = np.linspace(0, 2 * np.pi, 100)
     far = home.scans((6, 4) + 45 * np.column_stack([np.cos(turns), np.sin(turns)]))
     assert located(locator.locate_many(far)) < 0.05
@@ -59,7 +59,7 @@ def test_a_far_phone_is_unknown_and_a_weak_or_strong_one_is_not(collectors):
 @pytest.mark.parametrize("each", [30, 600])
 def test_scans_with_only_a_room_leave_the_dot(each):
     home = Home(6)
-    locator = Locator(Scans.concat([home.points(GRID_M), home.rooms(each, roam_m=1)]))
+    locator = Locator(Scans.concat([home.points(GRID_M), home.rooms(each, within_m=1)]))
     xy_m = home.anywhere_m()
     test = home.scans(xy_m)
     fixes = locator.locate_many(test)
@@ -80,7 +80,7 @@ def test_a_room_beyond_the_coordinates_gets_no_dot():
 @pytest.mark.parametrize("method", ["extended", "wknn", "dbscan-td"])
 def test_a_located_fix_always_has_a_place(method):
     home = Home(3)
-    survey = Scans.concat([home.points(GRID_M), home.rooms(4, roam_m=3)])
+    survey = Scans.concat([home.points(GRID_M), home.rooms(4, within_m=3)])
     fixes = Locator(survey, method).locate_many(home.scans(home.anywhere_m(1000)))
     assert located(fixes) > 0.99
     assert all(fix.room or fix.x_m is not None for fix in fixes if fix.state == "located")
@@ -110,8 +110,8 @@ def test_a_survey_taken_standing_still_is_not_too_sure(each):
     confidence, right = [], []
     for seed in range(6):
         home = Home(3, seed, shadow_db=4)
-        test = home.rooms(40, roam_m=2)
-        fixes = Locator(home.rooms(each, roam_m=0, noise_db=1.5)).locate_many(test)
+        test = home.rooms(40, within_m=2)
+        fixes = Locator(home.rooms(each, within_m=0, noise_db=1.5)).locate_many(test)
         confidence += [(fix.guess or fix).confidence for fix in fixes]
         right += list(test.labels.room == [(fix.guess or fix).room for fix in fixes])
     assert np.mean(confidence) == pytest.approx(np.mean(right), abs=0.07)

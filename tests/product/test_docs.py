@@ -12,6 +12,7 @@ import pytest
 
 import locant.cli
 import locant_collector.cli
+from locant.model.constants import Constants, TrackingConstants
 from locant_common.messages import decode
 from tests.schemas import MESSAGES, schemas
 from tests.support import LOCANT, ROOT
@@ -79,3 +80,32 @@ def test_links_lead_somewhere(page):
 def test_the_schemas_are_those_of_the_code():
     for path, text in schemas().items():
         assert json.loads(path.read_text()) == json.loads(text), "run python -m tests.schemas"
+
+
+def equations():
+    """Each section of the model's page, by its number."""
+    parts = re.split(r"^### Eq\. (\d+)", (ROOT / "docs/model.md").read_text(), flags=re.MULTILINE)
+    return dict(zip(parts[1::2], parts[2::2], strict=True))
+
+
+@pytest.mark.parametrize("number", equations())
+def test_each_equation_names_code_that_exists_and_cites_it(number):
+    cited = re.findall(
+        r"`(\w+/[\w/]+\.py)`,\s+((?:`[\w.]+`(?:,\s+|\s+and\s+)?)+)", equations()[number]
+    )
+    sources = [(ROOT / "positioner/locant" / path).read_text() for path, _ in cited]
+    for source, (_, names) in zip(sources, cited, strict=True):
+        for name in re.findall(r"[`.](\w+)", names):
+            assert re.search(rf"(def|class) {name}\b", source), name
+    assert any(re.search(rf"Eq\. {number}\b", source) for source in sources)
+
+
+def test_the_models_page_names_the_constants_that_exist():
+    fields = {*Constants.__struct_fields__, *TrackingConstants.__struct_fields__}
+    named = set(re.findall(r"\w+", "".join(equations().values())))
+    source = "".join(path.read_text() for path in (ROOT / "positioner").rglob("*.py"))
+    units = re.compile(r"_(m|s|db|db2|dbm|scans|cost|exponent|share)$")
+    assert {
+        name for name in named - fields if units.search(name) and f"def {name}" not in source
+    } == set()
+    assert [name for name in fields if f".{name}" not in source] == []

@@ -20,6 +20,30 @@ def test_an_hour_of_noise_changes_nothing_and_a_real_move_is_followed():
     assert home.events() == [("enter", "kitchen"), ("leave", "kitchen"), ("enter", "office")]
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_rare_bursts_that_collectors_miss_change_nothing_and_a_move_is_followed(seed):
+    home, noise = Home(), random.Random(seed)
+    home.live(1, "kitchen")
+    while home.time_s < 3600:
+        home.live(noise.randint(1, 95))
+        levels = (noise.gauss(dbm, 4) for dbm in ROOMS["kitchen"])
+        home.live(1, tuple(None if noise.random() < 0.4 else dbm for dbm in levels))
+    assert home.rooms() == ["unavailable", "kitchen"]
+    for _ in range(5):
+        home.live(1, tuple(noise.gauss(dbm, 4) for dbm in ROOMS["office"]))
+    assert home.rooms()[2:] == ["office"]
+
+
+@pytest.mark.parametrize("missed", [0.3, 0.6, 0.9, 1])
+def test_a_nearest_collector_that_keeps_missing_does_not_make_the_room_flap(missed):
+    home, noise = Home(), random.Random(0)
+    home.live(10, "kitchen")
+    for _ in range(600):
+        nearest, *others = (noise.gauss(dbm, 4) for dbm in ROOMS["kitchen"])
+        home.live(1, (None if noise.random() < missed else nearest, *others))
+    assert home.rooms() == ["unavailable", "kitchen"]
+
+
 def test_a_phone_that_sends_every_two_minutes_stays_home_and_is_followed():
     home = Home()
     for room in ["kitchen"] * 5 + ["office"] * 2:

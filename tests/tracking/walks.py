@@ -27,7 +27,7 @@ def short_walks(hall, gap_s, noise_db, scans=80):
     for number, speed_m_s in enumerate([0.001, *np.geomspace(0.1, 1.4, 13)]):
         walk = wander(hall, scans, speed_m_s, gap_s, noise_db, pause_share=0.15)
         shifts_db = hall.rng.normal(0, 1.2, len(walk.sources))[walk.columns]
-        gains_db = hall.rng.normal(hall.rng.normal(0, 2), 1, scans)[walk.rows]
+        gains_db = hall.rng.normal(hall.rng.normal(0, 4), 1, scans)[walk.rows]
         walk.labels.walk[:] = str(number)
         walks.append(replace(walk, rss_dbm=np.clip(walk.rss_dbm + shifts_db + gains_db, -99, 0)))
     return Scans.concat(walks)

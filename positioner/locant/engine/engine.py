@@ -1,24 +1,32 @@
 """From a device's scans to its fixes: match, filter, and then the room."""
 
 from collections.abc import Hashable, Iterable, Sequence
+from itertools import repeat
+from math import isfinite
+from numbers import Real
 
 import numpy as np
 
 from locant.engine.devices import DeviceState, batches
 from locant.engine.evidence import MapEvidence
 from locant.engine.positions import Round, filtered, smoothed
+from locant.engine.steady_rooms import (
+    held_in_steady_room,
+    steady_rooms,
+    with_drawn_rooms,
+    with_steady_room,
+)
 from locant.engine.walks import in_order_of_time
 from locant.matching.fix import UNKNOWN, Fix
 from locant.matching.locator import Locator
-from locant.matching.method import Matches
 from locant.matching.readings import Readings
+from locant.model.arrays import Indices
 from locant.model.constants import TrackingConstants
 from locant.survey.scans import Floats, Scan, Scans
+from locant.tracking.gain import DeviceGain
 from locant.tracking.position_filter import PositionFilter
-from locant.tracking.rooms import NO_ROOM, UNKNOWN_ROOM, RoomFilter
+from locant.tracking.rooms import Likelihoods, RoomFilter
 from locant_common.errors import LocantError
-
-Likelihoods = dict[str, float]  # Of each room that a scan may be in.
 
 _TABLE_SCANS = 1024  # At a time, which bounds the memory for their candidates.
 
@@ -52,10 +60,11 @@ class Engine:
         self, devices: Sequence[Hashable], scans: Scans | Sequence[Scan], times_s: Sequence[float]
     ) -> list[Fix]:
         """As `update` for each in turn, and much quicker."""
-        if not len(devices) == len(scans) == len(times_s) or not np.isfinite(times_s).all():
+        timed = all(isinstance(each, Real) and isfinite(each) for each in set(times_s))
+        if not (timed and len(devices) == len(scans) == len(times_s)):
             raise LocantError("Give each scan one device, and one time in seconds.")
         states = [self._devices.get(each) or self._add(each) for each in devices]
-        fixes, likelihoods = self._positions(states, scans, times_s)
+        fixes, likelihoods, _ = self._positions(states, scans, times_s)
         return self._with_rooms(states, fixes, likelihoods, times_s)
 
     def track(self, scans: Scans | Iterable[Scan]) -> list[Fix]:
@@ -84,12 +93,14 @@ class Engine:
         states, rounds = [devices[walk] for walk in walks], list[Round]()
         fixes, likelihoods = list[Fix](), list[Likelihoods]()
         for first in range(0, len(order), _TABLE_SCANS):
-            rows, kept = slice(first, first + _TABLE_SCANS), list[Round]()
-            found = self._positions(states[rows], table.take(order[rows]), times_s[rows], kept)
-            fixes += found[0]
-            likelihoods += found[1]
+            rows = slice(first, first + _TABLE_SCANS)
+            tracked, found, run = self._positions(
+                states[rows], table.take(order[rows]), times_s[rows]
+            )
+            fixes += tracked
+            likelihoods += found
             if smooth:
-                rounds += (each._replace(rows=[first + row for row in each.rows]) for each in kept)
+                rounds += (each._replace(rows=[first + row for row in each.rows]) for each in run)
         fixes = smoothed(self._filter, rounds, fixes)
         fixes = self._with_rooms(states, fixes, likelihoods, times_s, backdate=smooth)
         return [fixes[place] for place in order.argsort()]
@@ -99,59 +110,59 @@ class Engine:
         states: Sequence[DeviceState],
         scans: Scans | Sequence[Scan],
         times_s: Sequence[float],
-        rounds: list[Round] | None = None,
-    ) -> tuple[list[Fix], list[Likelihoods]]:
-        """Each scan's tracked fix, with the scan's own room. `rounds` gets what smoothing needs."""
-        evidence, matcher = self._evidence, self.locator.matcher
-        if not (self._tracking and states):
-            fixes, points, weights, _ = matcher.match(self._read(scans))
-            return fixes, evidence.room_likelihoods(fixes, points, weights)
-        if evidence.collectors:
+    ) -> tuple[list[Fix], list[Likelihoods], list[Round]]:
+        """Each scan's tracked fix with the scan's own room, and what the later steps need."""
+        evidence, locator = self._evidence, self.locator
+        if self._tracking and evidence.collectors:
             pairs = zip(states, scans, strict=True)
             scans = [evidence.without_misses(scan, state.misses) for state, scan in pairs]
-        readings = self._read(scans)
-        fixes, likelihoods = [UNKNOWN] * len(states), [Likelihoods()] * len(states)
+        readings = locator.source_index.read(scans, live=True)
+        if not (self._tracking and states):
+            fixes, points, weights, _ = locator.matcher.match(readings)
+            return fixes, evidence.room_likelihoods(fixes, points, weights), []
+        fixes, likelihoods, rounds = [UNKNOWN] * len(states), [Likelihoods()] * len(states), []
         for batch in batches(states):
             rows = [row for each in batch for row in each]
-            applied_db = np.array([states[row].gain.applied_db for row in rows])
-            matches = matcher.match(readings.select(np.array(rows)).less(applied_db))
-            own, weights = self._given_gains([(states[r], times_s[r]) for r in rows], matches)
-            found = evidence.room_likelihoods(own, matches.points, weights)
+            own, points, weights = self._matched(
+                [states[row].gain for row in rows],
+                readings.select(np.array(rows)),
+                [times_s[row] for row in rows],
+            )
+            found = evidence.room_likelihoods(own, points, weights)
             for row, fix, each in zip(rows, own, found, strict=True):
                 fixes[row], likelihoods[row] = fix, each
-            measurement, first = evidence.measurement(own, matches.points, weights), 0
+            measurement = evidence.measurement(own, points, weights)
+            in_batch = {row: number for number, row in enumerate(rows)}
             for its_rows in batch:
-                placed = [n for n in range(first, first + len(its_rows)) if own[n].x_m is not None]
-                first += len(its_rows)
-                if not placed:
-                    continue
-                at = [rows[n] for n in placed]
-                scanned = [(states[row].track, fixes[row], times_s[row]) for row in at]
-                tracked, round_ = filtered(self._filter, at, scanned, measurement.take(placed))
-                for row, fix in zip(at, tracked, strict=True):
-                    fixes[row] = fix
-                if rounds is not None:
+                if placed := [row for row in its_rows if fixes[row].x_m is not None]:
+                    scanned = [(states[row].track, fixes[row], times_s[row]) for row in placed]
+                    measured = measurement.take([in_batch[row] for row in placed])
+                    tracked, round_ = filtered(self._filter, placed, scanned, measured)
                     rounds.append(round_)
-        return fixes, likelihoods
+                    for row, fix in zip(placed, tracked, strict=True):
+                        fixes[row] = fix
+        return fixes, likelihoods, rounds
 
-    def _read(self, scans: Scans | Sequence[Scan]) -> Readings:
-        return self.locator.source_index.read(scans, live=True)
-
-    def _given_gains(
-        self, scanned: Sequence[tuple[DeviceState, float]], matches: Matches
-    ) -> tuple[list[Fix], Floats]:
-        """Learn each device's gain, and weigh its fix and its candidates by that (Eq. 19)."""
-        c, fixes, priors = self._constants, list(matches.fixes), []
-        residuals_db = np.vecdot(matches.weights, matches.gains_db).tolist()
-        for row, (state, time_s) in enumerate(scanned):
-            fix, gain = fixes[row], state.gain
-            applied_db = gain.applied_db
-            gain.update(residuals_db[row] if fix.state == "located" else None, time_s)
-            priors.append((gain.estimate_db - applied_db, gain.variance_db2))
-            if fix.confidence and gain.clear < _ALL_BUT_CERTAIN:
-                share = gain.clear + (1 - gain.clear) * c.attenuated_confidence
-                fixes[row] = fix._replace(confidence=fix.confidence * share)
-        return fixes, self._evidence.weights_given_gain(matches, *np.transpose(priors))
+    def _matched(
+        self, gains: Sequence[DeviceGain], readings: Readings, times_s: Sequence[float]
+    ) -> tuple[list[Fix], Indices, Floats]:
+        """Each scan's own fix, candidates and weights, allowing for its device's gain (Eq. 19)."""
+        applied_db = np.array([gain.applied_db for gain in gains])
+        matches = self.locator.matcher.match(readings.less(applied_db))
+        shown_db = applied_db + np.vecdot(matches.weights, matches.gains_db)
+        fixes, expected = list[Fix](), []
+        heard = readings.marked(~np.isnan(readings.dbm)).tolist()
+        for gain, fix, gain_db, count, time_s in zip(
+            gains, matches.fixes, shown_db.tolist(), heard, times_s, strict=True
+        ):
+            gain.update(gain_db if fix.state == "located" else None, count, time_s)
+            expected.append((gain.estimate_db, gain.variance_db2))
+            fixes.append(gain.with_confidence_lowered(fix))
+        estimates_db, variances_db2 = np.transpose(expected)
+        weights = self._evidence.weights_given_gain(
+            matches, estimates_db - applied_db, variances_db2
+        )
+        return fixes, matches.points, weights
 
     def _with_rooms(
         self,
@@ -162,45 +173,13 @@ class Engine:
         *,
         backdate: bool = False,
     ) -> list[Fix]:
-        """Eq. 25. `backdate` moves each change of room back to where its evidence began."""
-        drawn_rooms = self.locator.drawn_rooms
         if not self._evidence.has_rooms:
             return fixes
-        drawn, steady, earlier = drawn_rooms.applied_to(fixes), [], dict[DeviceState, list[int]]()
-        for row, (state, fix, walled) in enumerate(zip(states, fixes, drawn, strict=True)):
-            overruled = walled.room != fix.room
-            state.rooms.update(
-                _overruling(walled, fix) if overruled else likelihoods[row], times_s[row]
-            )
-            steady.append(state.rooms.steady)
-            if backdate:
-                rows = earlier.setdefault(state, [])
-                for before in rows[len(rows) - state.rooms.backdated :]:
-                    steady[before] = steady[row]
-                rows.append(row)
+        drawn_rooms, filters = self.locator.drawn_rooms, [state.rooms for state in states]
+        fixes, likelihoods = with_drawn_rooms(drawn_rooms, fixes, likelihoods)
+        steady = steady_rooms(filters, likelihoods, times_s, backdate=backdate)
+        fixes = list(map(with_steady_room, fixes, steady))
         # Among drawn rooms, the tracked dot has already steadied the fix's room.
-        hold = self._tracking and not drawn_rooms.rooms
-        return [
-            self._in_room(fix, room, each if hold else {})
-            for fix, room, each in zip(drawn, steady, likelihoods, strict=True)
-        ]
-
-    def _in_room(self, fix: Fix, steady: str, likelihoods: Likelihoods) -> Fix:
-        """A fix keeps its scan's own room unless the steady one is nearly as likely."""
-        c = self._constants
-        if steady in (UNKNOWN_ROOM, NO_ROOM):
-            return fix._replace(steady_state="located" if steady == NO_ROOM else "unknown")
-        own = likelihoods.get(fix.room or NO_ROOM, np.inf)
-        if fix.room != steady and c.steady_odds * likelihoods.get(steady, 0) > own:
-            confidence = fix.confidence and min(fix.confidence, c.doubtful_confidence)
-            fix = fix._replace(room=steady, confidence=confidence)
-        return tuple.__new__(Fix, (*fix[:-2], steady, "located"))  # Thrice as fast as `_replace`.
-
-
-_ALL_BUT_CERTAIN = 0.99  # With less doubt than this leaves, a confidence stays as it is.
-
-
-def _overruling(walled: Fix, fix: Fix) -> Likelihoods:
-    """The likelihoods where a drawn room has taken the place of the scan's own."""
-    share = min(max(walled.confidence or 1.0, 0.5), _ALL_BUT_CERTAIN)
-    return {walled.room or NO_ROOM: share, fix.room or NO_ROOM: 1 - share}
+        if not self._tracking or drawn_rooms.rooms:
+            return fixes
+        return list(map(held_in_steady_room, fixes, likelihoods, repeat(self._constants)))

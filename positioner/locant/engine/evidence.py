@@ -13,7 +13,7 @@ from locant.survey.scans import Floats, Scan
 from locant.survey.sources import Listening, unmeasured
 from locant.tracking.misses import CollectorMisses
 from locant.tracking.position_filter import Measurement
-from locant.tracking.rooms import NO_ROOM, UNKNOWN_ROOM
+from locant.tracking.rooms import NO_ROOM, UNKNOWN_ROOM, Likelihoods
 from locant.tracking.track import position_m, variance_m2
 
 _LEAST_SHARE = 1e-3  # A room with less of a scan's weight is as good as ruled out.
@@ -61,7 +61,7 @@ class MapEvidence:
         if not points.shape[1]:  # A method without candidates has only its fix.
             one = np.ones((len(fixes), 1))
             return Measurement(fix_m[:, None], 0 * one, one, fix_m, fix_variance_m2)
-        level = np.array([self._level_of.get(fix[3:5], 0) for fix in fixes])
+        level = np.array([self._level_of.get((fix.floor, fix.building), 0) for fix in fixes])
         usable = (self._placed_level[points] == level[:, None]) & (weights > 0)
         # A fix can have coordinates from other levels alone, if its own has only rooms.
         positions_m = np.where(usable, self._positions_m[points], fix_m[:, None])
@@ -72,11 +72,11 @@ class MapEvidence:
 
     def room_likelihoods(
         self, fixes: Sequence[Fix], points: Indices, weights: Floats
-    ) -> list[dict[str, float]]:
+    ) -> list[Likelihoods]:
         """For each scan, the rooms that it may be in. They are on the level of its fix."""
-        found: list[dict[str, float]] = [{} for _ in fixes]
+        found: list[Likelihoods] = [{} for _ in fixes]
         if self.has_rooms and points.shape[1]:
-            level = np.array([self._level_of.get(fix[3:5], -1) for fix in fixes])
+            level = np.array([self._level_of.get((fix.floor, fix.building), -1) for fix in fixes])
             weights = weights * self._room_weight[points]
             weights *= self._places.level[points] == level[:, None]
             count = len(self._rooms)

@@ -17,12 +17,14 @@ class BruteForceSearch:
     """Gives exactly the cluster search's answer, where no source is unmeasured."""
 
     @staticmethod
-    def suits(prints: Fingerprints) -> bool:
-        return not prints.gaps and len(prints.squares) * prints.sources <= _MAX_CELLS
+    def suits(fingerprints: Fingerprints) -> bool:
+        return (
+            not fingerprints.gaps and len(fingerprints.squares) * fingerprints.sources <= _MAX_CELLS
+        )
 
-    def __init__(self, prints: Fingerprints) -> None:
-        self._table = (-2 * prints.means_db.T).toarray(order="C")
-        self._squares = prints.squares
+    def __init__(self, fingerprints: Fingerprints) -> None:
+        self._table = (-2 * fingerprints.means_db.T).toarray(order="C")
+        self._squares = fingerprints.squares
 
     def nearest(self, readings: Readings, k: int) -> tuple[Indices, Floats]:
         """The (scans, k) nearest points and their distances. No scan may be empty."""

@@ -30,10 +30,12 @@ class DbscanTd(ClusteredMethod):
     def _fused(self, candidates: Indices) -> Floats:
         """Eq. 11, within each distance's candidates."""
         xy_m, room = self.places.xy_m[candidates], self.places.room[candidates]
-        apart = np.linalg.norm(xy_m[:, :, None] - xy_m[:, None], axis=-1)
-        if (unplaced := np.isnan(apart)).any():
+        distance_m = np.linalg.norm(xy_m[:, :, None] - xy_m[:, None], axis=-1)
+        if (unplaced := np.isnan(distance_m)).any():
             # Without coordinates, one room is one spot and another room is as far as any.
-            farthest = np.fmax.reduce(apart, axis=(1, 2), keepdims=True, initial=1.0)
-            apart = np.where(unplaced, farthest * (room[:, :, None] != room[:, None]), apart)
+            farthest = np.fmax.reduce(distance_m, axis=(1, 2), keepdims=True, initial=1.0)
+            distance_m = np.where(
+                unplaced, farthest * (room[:, :, None] != room[:, None]), distance_m
+            )
         signal = normalised(self.search.fingerprints.between(candidates), axis=(1, 2))
-        return SIGNAL_SHARE * signal + (1 - SIGNAL_SHARE) * normalised(apart, axis=(1, 2))
+        return SIGNAL_SHARE * signal + (1 - SIGNAL_SHARE) * normalised(distance_m, axis=(1, 2))

@@ -79,12 +79,12 @@ class Fingerprints:
         across = measured.transpose(0, 2, 1)
         square, total = (means_db * means_db) @ across, means_db @ across
         count = measured @ across + (self.sources - len(sources))
-        apart = np.abs(means_db[MANHATTAN, :, None] - means_db[MANHATTAN])
+        differences_db = np.abs(means_db[MANHATTAN, :, None] - means_db[MANHATTAN])
         if self.gaps:
-            apart *= measured[MANHATTAN, :, None] * measured[MANHATTAN]
+            differences_db *= measured[MANHATTAN, :, None] * measured[MANHATTAN]
         dot = means_db @ means_db.transpose(0, 2, 1)
         sums = square, square.transpose(0, 2, 1), dot, total, total.transpose(0, 2, 1)
-        return _three(*sums, apart.sum(axis=2), count, self.sources)[range(3), range(3)]
+        return _three(*sums, differences_db.sum(axis=2), count, self.sources)[range(3), range(3)]
 
     def measured(self, sources: Indices, points: Indices) -> NDArray[np.bool_]:
         if self.gaps:

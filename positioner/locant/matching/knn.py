@@ -17,8 +17,10 @@ class Wknn(ClusteredMethod):
 
     def prepare(self, radio_map: RadioMap, full_search: bool) -> None:
         super().prepare(radio_map, full_search)
-        prints = self.search.fingerprints
-        self._brute_force = BruteForceSearch(prints) if BruteForceSearch.suits(prints) else None
+        fingerprints = self.search.fingerprints
+        self._brute_force = (
+            BruteForceSearch(fingerprints) if BruteForceSearch.suits(fingerprints) else None
+        )
 
     def neighbours(self, columns: Indices, dbm: Floats) -> tuple[Indices, Floats]:
         points, distances = self.search.distances(columns, dbm, self.k)

@@ -42,7 +42,7 @@ class PublishedMethod(ABC):
 
     def match(self, readings: Readings) -> Matches:
         readings, size = readings.keep(readings.columns != FOREIGN), readings.size
-        usable = readings.any(self._is_heard[readings.columns] & ~np.isnan(readings.dbm))
+        usable = readings.marked(self._is_heard[readings.columns] & ~np.isnan(readings.dbm)) > 0
         fixes, points, weights = list[Fix](), np.zeros((0, 0), np.intp), np.zeros((0, 0))
         if usable.any():
             fixes, points, weights = self.solve(readings.take(usable))

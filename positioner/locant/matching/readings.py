@@ -36,10 +36,10 @@ class Readings(NamedTuple):
         for start, end in pairwise(self.starts.tolist()):
             yield self.columns[start:end], self.dbm[start:end]
 
-    def any(self, cells: NDArray[np.bool_]) -> NDArray[np.bool_]:
-        """Which scans have a marked reading."""
-        counts = np.diff(np.searchsorted(np.flatnonzero(cells), self.starts))
-        return counts > 0
+    def marked(self, cells: NDArray[np.bool_]) -> Indices:
+        """How many marked readings each scan has."""
+        before = np.flatnonzero(cells).searchsorted(self.starts)
+        return before[1:] - before[:-1]
 
     def keep(self, cells: NDArray[np.bool_]) -> "Readings":
         """The same scans with only the marked readings."""

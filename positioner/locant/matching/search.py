@@ -7,8 +7,8 @@ from locant.model.arrays import Indices
 from locant.model.radio_map import RadioMap
 from locant.survey.scans import Floats
 
-# Eq. 12 needs the greatest distance too. It is nearly always to one of the loudest points.
-_LOUDEST = 32
+# Eq. 12 needs the greatest distance too. It is nearly always to one of the strongest points.
+_STRONGEST = 32
 
 
 class ClusterSearch:
@@ -19,19 +19,19 @@ class ClusterSearch:
     """
 
     def __init__(self, radio_map: RadioMap, full_search: bool) -> None:
-        self.fingerprints = prints = Fingerprints(radio_map)
+        self.fingerprints = fingerprints = Fingerprints(radio_map)
         self._full_search = full_search
         self._cluster = radio_map.places.cluster
         self._sizes = np.bincount(radio_map.places.cluster)
-        self._low = prints.table.per_cluster(np.minimum)
-        self._high = prints.table.per_cluster(np.maximum)
-        if prints.gaps:
-            unbounded = prints.gaps.per_cluster(np.maximum) > 0
+        self._low = fingerprints.table.per_cluster(np.minimum)
+        self._high = fingerprints.table.per_cluster(np.maximum)
+        if fingerprints.gaps:
+            unbounded = fingerprints.gaps.per_cluster(np.maximum) > 0
             self._low[unbounded], self._high[unbounded] = -np.inf, np.inf
         self._from_silence = _sums(_outside(0, self._low, self._high))
-        by_loudness = np.argsort(-prints.squares, kind="stable")
-        leaders = np.unique(self._cluster[by_loudness], return_index=True)[1]
-        self._loudest = by_loudness[np.sort(leaders)[:_LOUDEST]]
+        by_strength = np.argsort(-fingerprints.squares, kind="stable")
+        leaders = np.unique(self._cluster[by_strength], return_index=True)[1]
+        self._strongest = by_strength[np.sort(leaders)[:_STRONGEST]]
 
     def distances(self, columns: Indices, dbm: Floats, k: int) -> tuple[Indices, Floats]:
         """Points in rising order, among them a scan's k nearest, and their (3, n) distances."""
@@ -56,7 +56,7 @@ class ClusterSearch:
         tried = self.fingerprints.distances(columns, scan_db, np.flatnonzero(first[self._cluster]))
         limits = np.partition(tried[:COSINE], k - 1, axis=1)[:, k - 1 : k]
         wanted = (first | (bounds <= limits).any(axis=0))[self._cluster]
-        wanted[self._loudest] = True
+        wanted[self._strongest] = True
         return np.flatnonzero(wanted)
 
 

@@ -3,9 +3,9 @@
 To refit or ablate one, pass other values: `Locator(survey, constants=Constants(raw_share=0))`.
 An origin is one of these:
 
-- survey: chosen by cross-validation on the public surveys.
-- test: the same, but the public test scans were in view and had a say.
-- judged: set from physics or common practice, and not tuned.
+- Survey: chosen by cross-validation on the public surveys, with the test figures in view.
+- Test: the public test scans had a say in it.
+- Judged: set from physics or common practice, and not tuned.
 """
 
 from msgspec import Struct
@@ -26,10 +26,10 @@ class Constants(Struct, frozen=True, kw_only=True):
 
     # Eq. 2: sources in service.
     clear_quantile: float = 0.6  # Test. Of the readings: a source this strong is not missed.
-    turnover_share: float = 0.25  # Survey. Of the clear sources, so many missing are a turnover.
+    turnover_share: float = 0.25  # Judged. Of the clear sources, so many missing are a turnover.
 
     # Eq. 3: the path-loss trend.
-    trend: bool = True
+    trend: bool = True  # For ablation.
     trend_points: int = 128  # Survey. So many neighbouring points share one fit.
     path_loss_exponent: float = 3.0  # Judged: usual indoors.
     exponent_prior_db2: float = 60.0  # Survey. Readings must spread this much to move it halfway.
@@ -53,7 +53,7 @@ class Constants(Struct, frozen=True, kw_only=True):
     # Eq. 6: added points, and the prior over points.
     sparse_m: float = 2.0  # Test. A denser survey outlines the walls, and gets no added points.
     infill_step: float = 0.6  # Survey. Times the survey's spacing, within the limits below.
-    infill_step_limits_m: tuple[float, float] = (1.8, 6.0)
+    infill_step_limits_m: tuple[float, float] = (1.8, 6.0)  # Survey.
     infill_gap_steps: tuple[float, float] = (0.65, 1.5)  # Survey. From the nearest surveyed point.
     added_point_prior: float = 0.5  # Survey. Against 1 for a surveyed point.
     density_exponent: float = 0.8  # Survey. 1 would make the prior uniform over the floor.
@@ -61,7 +61,7 @@ class Constants(Struct, frozen=True, kw_only=True):
     density_reach_spacings: float = 1.5  # plus so many of the points' spacings.
 
     # Eq. 7: correlated sources.
-    source_weights: bool = True
+    source_weights: bool = True  # For ablation.
 
     # Eq. 8: the gain.
     gain_prior_readings: float = 1.0  # Survey. As if so many more readings had shown no gain.
@@ -91,7 +91,7 @@ class Constants(Struct, frozen=True, kw_only=True):
     unmeasured_prior_readings: float = 3.0  # Judged: what the base cost is worth in readings.
 
     # Eq. 12: the estimate.
-    dbscan: bool = True
+    dbscan: bool = True  # For ablation.
     multimodal_errors: float = 4.0  # Survey. Candidates that spread over so many usual errors.
     dbscan_candidates: int = 16  # Judged: they hold nearly all of the weight.
     dbscan_least_weight: float = 0.005  # Judged. A lighter candidate does not join two clusters.
@@ -119,6 +119,8 @@ class Constants(Struct, frozen=True, kw_only=True):
     # Eq. 15: the confidence.
     confidence_slope: float = 0.6  # Survey. The prior for each site's own.
     confidence_prior: tuple[float, float] = (30.0, 10.0)  # Judged: precisions of slope and offset.
+    faint_margin_db: float = 4.0  # Judged. This near to too faint, a scan is as likely outside,
+    faint_width_db: float = 1.5  # and the odds of that grow by e with each such step.
     one_room_confidence: float = 0.9  # Judged. The most that a site of one room may claim,
     one_room_exponent: float = 8.0  # and how steeply that halves at the usual misfit.
 
@@ -163,35 +165,32 @@ class TrackingConstants(Struct, frozen=True, kw_only=True):
     first_missed_scans: int = 4  # A collector that has never heard a device starts with this run.
 
     # Eq. 19: a device's gain.
-    small_gain_db: float = 3.0  # Fitted. A gain of this size is halved.
+    small_gain_db: float = 7.0  # Fitted. Over the root of a scan's readings, such a gain is halved.
     gain_memory_scans: float = 300.0  # Judged: long enough to cover several places.
     gain_memory_s: float = 86_400.0  # Judged. An attenuation that lasts this long is the radio's.
     gain_refresh_scans: int = 16  # Judged. Scans between refreshes can be matched in one batch.
     recent_gain_weight: float = 0.4  # Scenario. Of each scan, in the recent gain.
     attenuated_db: float = 7.0  # Scenario. This far below its gain, a device is as likely covered,
     attenuated_width_db: float = 1.5  # and the odds of that grow by e with each such step.
+    weakest_radio_db: float = -13.0  # Judged: hardly any radio is this far below the survey's.
     attenuated_confidence: float = 0.5  # Judged: a covered device is in a pocket or outside.
     clear_to_learn: float = 0.8  # Scenario. A device that may well be covered teaches no gain.
     gain_sd_db: float = 2.5  # Fitted. Of a scan's gain about its device's.
     unknown_gain_sd_db: float = 6.0  # Judged. Of a new device's gain about the survey's.
 
     # Eq. 20: the motion model. Each tuple is for a slow, a walking and an erratic mode.
-    diffusion_m2_s: tuple[float, ...] = (0.15, 2.4, 8.7)  # Fitted.
+    diffusion_m2_s: tuple[float, ...] = (0.24, 2.4, 8.7)  # Fitted.
     mode_prior: tuple[float, ...] = (0.1, 0.15, 1.0)  # Fitted.
     mode_lasts_s: float = 30.0  # Fitted.
 
     # Eq. 21: the correction.
-    hypotheses: int = 8  # Fitted: more gain nothing.
+    hypotheses: int = 8  # Judged. Twice as many gain under 0.3% on the survey walks.
     likelihood_exponent: float = 1.3  # Fitted.
     correlation_s: float = 1.2  # Fitted. Scans this close in time count as half each.
     prior_exponent: float = 1.6  # Fitted. Over 1, it makes up for moves that would leave the map.
-    blur: tuple[float, ...] = (0.8, 1.3, 0.5)  # Fitted. Of a candidate, times the fix's variance.
+    blur: tuple[float, ...] = (0.8, 0.93, 0.7)  # Fitted. Of a candidate, times the fix's variance.
     degrees_of_freedom: float = 8.0  # Judged: fixes stray more often than a Gaussian allows.
-    jitter: tuple[float, ...] = (
-        0.5,
-        0.23,
-        0.005,
-    )  # Fitted. The share of a fix's variance that is new.
+    jitter: tuple[float, ...] = (0.5, 0.37, 0.005)  # Fitted. The new part of a fix's variance.
     mode_exponent: float = 0.3  # Fitted. Errors persist, so a scan says little of the mode.
     default_radius_m: float = 10.0  # Judged, for methods that give none.
 
@@ -211,9 +210,7 @@ class TrackingConstants(Struct, frozen=True, kw_only=True):
     backward_exponent: float = 0.8  # Fitted.
 
     # Eq. 25: rooms.
-    room_area_exponent: float = (
-        0.5  # Survey. 1 would make all rooms equally likely, and 0 all spots.
-    )
+    room_area_exponent: float = 0.5  # Judged: between equally likely spots, and equal rooms.
     room_exponent: float = 0.5  # Scenario. A scan's likelihoods are sharper than its errors allow.
     most_log_ratio: float = 1.6  # Scenario. No scan counts for more, as one in twenty may be odd.
     change_log_odds: float = 0.6  # Scenario. The odds at which the steady room changes.
@@ -223,5 +220,5 @@ class TrackingConstants(Struct, frozen=True, kw_only=True):
     usual_dissent: float = 0.12  # Scenario. A device with more scans for other rooms is by a wall,
     scans_per_dissent: float = 60.0  # and needs this many more for each unit of the excess.
     dissent_memory_scans: tuple[float, float] = (20.0, 200.0)  # Judged: at first, and at most.
-    steady_odds: float = 20.0  # Survey. The steady room's lead in a tracked fix's own room.
-    doubtful_confidence: float = 0.5  # Where the scan and the track disagree, either may be right.
+    steady_odds: float = 20.0  # Judged. The steady room's lead in a tracked fix's own room.
+    doubtful_confidence: float = 0.5  # Judged. For a scan and a track that disagree.

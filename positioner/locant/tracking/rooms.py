@@ -1,6 +1,5 @@
 """A room that changes on evidence, and not on an odd scan (docs/model.md, Eq. 25)."""
 
-from collections.abc import Mapping
 from math import inf, log
 
 from locant.model.constants import TrackingConstants
@@ -8,6 +7,8 @@ from locant.model.constants import TrackingConstants
 # Besides the rooms' names, a device can steadily be in one of these. No room may be named so.
 UNKNOWN_ROOM = "unknown"  # Like nowhere in the survey.
 NO_ROOM = "located"  # On the map, in a part that has no room.
+
+Likelihoods = dict[str, float]  # Of each room that a scan may be in.
 
 _LEAST_LIKELIHOOD = 1e-6  # Of a room that has no candidate.
 
@@ -38,7 +39,7 @@ class RoomFilter:
         self._dissent = 0.0  # The share of scans that spoke for another room, and came to nothing.
         self._entered_s = self._time_s = -inf
 
-    def update(self, likelihoods: Mapping[str, float], time_s: float) -> None:
+    def update(self, likelihoods: Likelihoods, time_s: float) -> None:
         """Take in one scan's likelihood of each room that it may be in."""
         c, gap_s, self._time_s = self._constants, abs(time_s - self._time_s), time_s
         likeliest, self.backdated = max(likelihoods, key=likelihoods.__getitem__), 0

@@ -7,6 +7,8 @@ from locant.matching.fix import RADIUS_PER_SD, Fix
 from locant.model.constants import TrackingConstants
 from locant.survey.scans import Floats
 
+_LEAST_GAP_S = 1e-3  # For scans with one time, or out of order.
+
 # What the position filter is to do with a scan.
 Action = Literal["start", "correct", "skip"]
 
@@ -52,7 +54,7 @@ class Track:
         if last and abs(since_s) < c.lost_s:
             allowed_m2 = max(variance_m2(fix, c), self._error_m2) + c.running_m2_s * gap_s
             far = abs(position_m(fix) - position_m(last)) ** 2 > c.gate_sd**2 * allowed_m2
-            if not far and fix[3:5] == last[3:5]:
+            if not far and (fix.floor, fix.building) == (last.floor, last.building):
                 action = "correct"
             elif not (self._doubting or self._fixes == 1 or since_s > c.stale_s):
                 action = "skip"
@@ -94,9 +96,6 @@ class Track:
             confidence=last.confidence
             and min(last.confidence, self._constants.doubtful_confidence),
         )
-
-
-_LEAST_GAP_S = 1e-3  # For scans with one time, or out of order.
 
 
 def position_m(fix: Fix) -> complex:

@@ -1,5 +1,6 @@
 """How far to trust a fix, by the site's own cross-validation (docs/model.md, Eqs. 14 to 16)."""
 
+from math import e
 from typing import Any, NamedTuple, Self, cast
 
 from locant.matching.extended.fast_scorer import FastScorer, Scored, Sums
@@ -75,20 +76,27 @@ class Calibration(NamedTuple):
         validated_m = self.radius_scale * self.uncertainty(spread_m, misfit)
         return (validated_m**2 + self.least_radius_m**2) ** 0.5
 
-    def confidence(self, share: Floats, misfit: Floats) -> Floats:
+    def confidence(self, share: Floats, fit: GoodnessOfFit) -> Floats:
         """Eq. 15. With one room, the rival was never surveyed, and only the fit can tell."""
         c = self.constants
+        inside = 1 / (1 + e ** ((c.faint_margin_db - self._headroom_db(fit)) / c.faint_width_db))
         if self.one_room:
-            return c.one_room_confidence / (1 + (misfit / self.usual_misfit) ** c.one_room_exponent)
+            odds = (self.usual_misfit / fit.misfit) ** c.one_room_exponent
+            return inside * c.one_room_confidence * odds / (1 + odds)
         odds = self.confidence_scale * odds_of(share) ** self.confidence_slope
-        return odds / (1 + odds)
+        return inside * odds / (1 + odds)
 
     def is_known(self, fit: GoodnessOfFit) -> Any:
         """Eq. 16."""
         c = self.constants
         most_misfit = c.outlier_misfits * self.usual_misfit * fit.similarity**c.similarity_exponent
-        loud_enough = -fit.gain_db < c.faintest_db + c.faintest_db_per_reading * fit.readings
-        return (fit.misfit < most_misfit) & (fit.similarity > self.least_similarity) & loud_enough
+        plausible = (fit.similarity > self.least_similarity) & (self._headroom_db(fit) > 0)
+        return (fit.misfit < most_misfit) & plausible
+
+    def _headroom_db(self, fit: GoodnessOfFit) -> Floats:
+        """How much fainter the scan could be, and still be a weak radio's and not a far one's."""
+        c = self.constants
+        return fit.gain_db + c.faintest_db + c.faintest_db_per_reading * fit.readings
 
 
 def odds_of(share: Floats) -> Floats:

@@ -127,7 +127,7 @@ class FastScorer:
         log_costs = np.log(self.costs.dot(sums.reshape(len(sums), -1)))
         log_weights -= self.exponents.dot(log_costs).reshape(shape)
         weights = np.exp(log_weights)
-        weights /= np.add.reduce(weights, -1, keepdims=weights.ndim > 1)
+        weights /= np.add.reduce(weights, -1)[..., None]
         foreign_square = dot(self.is_foreign[columns], terms[POWED_SQUARE])
         return Scored(points, weights, sums, own[0], foreign_square)
 

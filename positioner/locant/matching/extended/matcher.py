@@ -79,7 +79,7 @@ class Extended:
             scored.points, scored.weights, calibration.multimodal_m
         )
         radius_m = calibration.radius_m(spread_m, fit.misfit)
-        confidence = calibration.confidence(share, fit.misfit)
+        confidence = calibration.confidence(share, fit)
         known = calibration.is_known(fit)
         return (scored.heard, known, position_m, level, room, radius_m, confidence), scored
 
@@ -96,11 +96,11 @@ class Extended:
         if not (heard or self._has_quiet_points):
             return UNKNOWN
         (floor, building), name = self._levels[level], self._rooms[room]
-        chance = float(confidence) if floor or name or building else None
+        probability = float(confidence) if floor or name or building else None
         x_m = y_m = radius = None
         if (at_m := complex(position_m)) == at_m:
             x_m, y_m, radius = at_m.real, at_m.imag, float(radius_m)
         # Thrice as fast as Fix(...).
-        fields = ("located", x_m, y_m, floor, building, name, radius, chance, None, None, None)
+        fields = ("located", x_m, y_m, floor, building, name, radius, probability, None, None, None)
         fix = tuple.__new__(Fix, fields)
         return fix if known else Fix("unknown", guess=fix)

@@ -1,3 +1,4 @@
+import pickle
 from functools import cache
 
 import numpy as np
@@ -182,3 +183,44 @@ def test_a_table_is_followed_by_walk_and_time_whatever_the_order_of_its_rows():
     table.labels.time_s[2] = np.nan
     with pytest.raises(LocantError, match="Scan 3 has no time"):
         track_walks(hall_locator(), table)
+
+
+@pytest.mark.parametrize("method", ["extended", "wknn", "svm"])
+def test_smoothing_beats_tracking(method):
+    hall = Hall(20)
+    engine, walk = Engine(Locator(hall.survey(), method)), wander(hall, 150, 0.5, 1, 4)
+    tracked_m, smoothed_m = (errors_m(f(walk), walk).mean() for f in (engine.track, engine.smooth))
+    assert smoothed_m < 0.92 * tracked_m
+
+
+def test_the_smoother_dates_a_jump_rightly_and_passes_over_an_odd_scan():
+    scans = new_hall().scans([HERE_M] * 5 + [THERE_M] + [HERE_M] * 5 + [THERE_M] * 5)
+    fixes = Engine(hall_locator()).smooth(scans)
+    assert [fix.x_m > 20 for fix in fixes] == [False] * 11 + [True] * 5
+
+
+def test_a_long_table_is_smoothed_as_its_walks_are_one_by_one():
+    hall, engine = new_hall(), Engine(hall_locator())
+    walks = [wander(hall, 400, 1, 1, 3) for _ in range(3)]
+    for number, walk in enumerate(walks):
+        walk.labels.walk[:] = str(number)
+    alone = [fix for walk in walks for fix in engine.smooth(walk)]
+    np.testing.assert_allclose(xy_of(engine.smooth(Scans.concat(walks))), xy_of(alone), atol=0.02)
+    assert engine.smooth([]) == engine.track([]) == []
+
+
+def test_what_is_kept_of_a_device_does_not_grow_with_the_site():
+    def bytes_kept(side_m):
+        hall = Hall(side_m)
+        engine = Engine(Locator(hall.survey()))
+        engine.update_many(["cart"] * 20, hall.scans([HERE_M] * 20), range(20))
+        return len(pickle.dumps(engine._devices))
+
+    assert bytes_kept(80) == pytest.approx(bytes_kept(15), rel=0.02)
+
+
+def test_a_scan_without_its_device_or_time_is_refused():
+    engine = Engine(hall_locator())
+    for devices, times_s in ((["a"], [0, 1]), (["a", "b"], [0, np.nan]), (["a", "b"], [0, "noon"])):
+        with pytest.raises(LocantError, match="one device, and one time"):
+            engine.update_many(devices, [{}, {}], times_s)
