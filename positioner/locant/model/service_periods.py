@@ -10,6 +10,7 @@ import dataclasses
 import numpy as np
 from msgspec.structs import replace
 from scipy.sparse import csr_array
+from scipy.spatial import KDTree
 
 from locant.model.arrays import Flags, Indices, groups
 from locant.model.constants import Constants
@@ -20,6 +21,11 @@ from locant.survey.sources import Listening, Source, unmeasured
 
 _FEWEST_READINGS = 3  # A source with fewer may have been passing by, and tells nothing.
 _FEWEST_CHANGES = 3  # Fewer sources than this are no turnover.
+# All of these are judged, and checked on simulated homes and on the public surveys cut into runs.
+_FEW_SOURCES = 40  # Among more, a single change hardly moves a fix, and Eq. 2 finds a turnover.
+_COMPARED_SCANS = 1000  # On each side. Several for each spot of a site with so few sources.
+_SURELY_HEARD_DBM = -80.0  # Some 10 dB over an ordinary radio's sensitivity.
+_NEAR_SOURCE_DBM = -60.0  # A stronger reading falls off faster than the other sources change.
 
 
 def with_service_periods(
@@ -83,11 +89,14 @@ def _first_runs(heard: Scans, run: Indices, closest: Indices, c: Constants) -> I
 
     for cells in groups(reading_run):
         number = reading_run[cells[0]]
-        present = np.unique(heard.columns[cells])
+        present = np.unique(heard.columns[cells]).astype(np.intp)
         if number and (is_first := first_heard[present] == number).any():
             levels_dbm = np.array([expected_dbm(source) for source in present.tolist()])
             clear = (levels_dbm >= clear_dbm) & tested[present]
-            first_run[present[_is_new(clear, levels_dbm > c.noise_floor_dbm, is_first, c)]] = number
+            is_new = _is_new(clear, levels_dbm > c.noise_floor_dbm, is_first, c)
+            if len(present) <= _FEW_SOURCES:
+                is_new[is_first] |= _missed_nearby(heard, run < number, present, is_first)
+            first_run[present[is_new]] = number
         np.minimum.at(earlier_range, heard.columns[cells], ranges[cells])
     return first_run
 
@@ -97,6 +106,28 @@ def _is_new(clear: Flags, audible: Flags, is_first: Flags, c: Constants) -> Flag
     changes = np.count_nonzero(clear & is_first)
     turnover = changes >= max(_FEWEST_CHANGES, c.turnover_share * np.count_nonzero(clear))
     return is_first & (audible if turnover else clear)
+
+
+def _missed_nearby(heard: Scans, earlier: Flags, present: Indices, is_first: Flags) -> Flags:
+    """For each source that is first heard, whether earlier scans lack it where later ones have it.
+
+    Eq. 2's bound is too loose in a home, whose few sources are all at a like distance. So each
+    earlier scan is compared with the later ones that are nearest to it in the other sources.
+    """
+    if np.count_nonzero(~is_first) < 2 or np.count_nonzero(~earlier) < _FEWEST_READINGS:
+        return np.zeros(np.count_nonzero(is_first), bool)
+    names = [heard.sources[source] for source in present]
+    before_dbm, after_dbm = (
+        heard.take(rows[:: len(rows) // _COMPARED_SCANS + 1]).with_sources(names).dense()
+        for rows in (np.flatnonzero(earlier), np.flatnonzero(~earlier))
+    )
+    # Weak readings come and go, so they say nothing of how far apart two scans are.
+    before, after = (dbm[:, ~is_first].clip(_SURELY_HEARD_DBM) for dbm in (before_dbm, after_dbm))
+    before = before[np.count_nonzero(before > _SURELY_HEARD_DBM, axis=1) >= 2]
+    change_db, nearest = KDTree(after).query(before, _FEWEST_READINGS, p=np.inf)
+    nearby_dbm = after_dbm[:, is_first][nearest].clip(max=_NEAR_SOURCE_DBM)
+    missed = (nearby_dbm - change_db[..., None]).min(axis=1) > _SURELY_HEARD_DBM
+    return np.asarray(missed.sum(axis=0) >= _FEWEST_READINGS)
 
 
 def _closest_readings(heard: Scans) -> Indices:

@@ -1,0 +1,108 @@
+"""Surveys made in several runs, between which sources may have come and gone."""
+
+import dataclasses
+
+import numpy as np
+import pytest
+
+from locant import Locator, Scans, open_locator
+from locant.evaluation.scores import score
+from locant.simulation.building import home, office
+from locant.simulation.radio import Air
+from tests.commands import imported, output, relabelled
+from tests.matching.sites import public
+
+ACCESS_POINTS_M = [(2, 2), (12, 2.5), (4, 10), (11, 10), (7, 6)]
+
+
+def scores(locator, test):
+    return score(locator.locate_many(test), test.labels, test.labels)
+
+
+def on_floor(scans, floor):
+    return scans.take(scans.labels.floor == floor)
+
+
+def heard_columns(scans):
+    return scans.with_sources(sorted(scans.heard_sources))
+
+
+def test_surveying_one_floor_again_spares_the_other(tmp_path):
+    survey, later, test = (public("library-drift", p) for p in ("survey", "test-m18", "test-m25"))
+    test = on_floor(test, "5")
+    untouched = scores(Locator(survey), test)
+    site = imported(tmp_path, on_floor(survey, "3"), on_floor(survey, "5"), on_floor(later, "3"))
+    kept = scores(open_locator(site), test)
+    output("survey", "remove", site, 1)
+    deleted = scores(open_locator(site), test)
+    for each in (kept, deleted):
+        assert each.mean_m <= 1.03 * untouched.mean_m
+        assert each.floor_hit >= 0.98
+
+
+@pytest.mark.parametrize("columns", [lambda wing: wing, heard_columns], ids=["all", "heard"])
+@pytest.mark.parametrize("name", ["dsi1", "cetc331"])
+def test_a_survey_imported_wing_by_wing_is_as_good_as_the_whole(tmp_path, name, columns):
+    survey, test = public(name), public(name, "test")
+    wing = np.quantile(survey.labels.x_m, [0.25, 0.5, 0.75]).searchsorted(survey.labels.x_m)
+    site = imported(tmp_path, *(columns(survey.take(wing == n)) for n in range(4)))
+    assert scores(open_locator(site), test).mean_m <= 1.02 * scores(Locator(survey), test).mean_m
+
+
+def home_air(sources, seed, prefix="ap"):
+    radios_m = {f"{prefix}-{n}": at_m for n, at_m in enumerate(ACCESS_POINTS_M[:sources])}
+    return Air(dataclasses.replace(home(), radios_m=radios_m), seed)
+
+
+def recorded(air, coordinates, room=None):
+    spots_m = [at for at in air.building.grid_m(1.5) if room in (None, air.building.room_at(*at))]
+    scans = air.scans(spots_m, each=4)
+    return scans if coordinates else relabelled(scans, x_m=None, y_m=None)
+
+
+def anywhere(air):
+    return air.scans(np.random.default_rng(0).uniform((1, 1), (13, 11), (400, 2)))
+
+
+def in_runs(*parts):
+    return Scans.concat([relabelled(part, run=n) for n, part in enumerate(parts, 1)])
+
+
+@pytest.mark.parametrize("coordinates", [False, True], ids=["rooms", "coordinates"])
+@pytest.mark.parametrize("sources", [4, 5])
+def test_a_replaced_access_point_draws_no_scan_to_the_room_recorded_again(sources, coordinates):
+    losses = []
+    for replaced, room in enumerate(["Kitchen", "Study", "Kitchen", "Study"]):
+        air = home_air(sources, seed=replaced)
+        old = recorded(air, coordinates)
+        air.sources[replaced] = "ap-new"
+        again, test = recorded(air, coordinates, room), anywhere(air)
+        before = scores(Locator(old), test).room_hit
+        for rest in (old, old.take(old.labels.room != room)):
+            losses.append(before - scores(Locator(in_runs(rest, again)), test).room_hit)
+    # Against doing nothing, after the same replacement.
+    assert np.mean(losses) < 0
+    assert max(losses) < 0.1
+
+
+@pytest.mark.parametrize("coordinates", [False, True], ids=["rooms", "coordinates"])
+@pytest.mark.parametrize("size", ["home", "office"])
+def test_a_survey_recorded_spot_by_spot_is_as_good_as_one_run(size, coordinates):
+    air = home_air(4, seed=0) if size == "home" else Air(office())
+    spots = [air.scans([at_m], each=8) for at_m in air.building.grid_m(2.5)]
+    if not coordinates:
+        spots = [relabelled(each, x_m=None, y_m=None) for each in spots]
+    test = air.scans(air.building.grid_m(1.1))
+    locator = Locator(in_runs(*spots))
+    assert all(s.first_run is s.last_run is None for s in locator.source_records)
+    assert (
+        scores(locator, test).room_hit >= scores(Locator(Scans.concat(spots)), test).room_hit - 0.01
+    )
+
+
+@pytest.mark.parametrize("coordinates", [False, True], ids=["rooms", "coordinates"])
+def test_a_collector_added_later_draws_no_scan_to_the_room_recorded_with_it(tmp_path, coordinates):
+    air = home_air(4, seed=0, prefix="pi")
+    old, test = recorded(air, coordinates).with_sources(air.sources[:3]), anywhere(air)
+    site = imported(tmp_path, old, recorded(air, coordinates, "Kitchen"))
+    assert scores(open_locator(site), test).room_hit >= scores(Locator(old), test).room_hit - 0.03
