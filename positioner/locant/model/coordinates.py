@@ -4,19 +4,20 @@ from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
-import shapely
 from scipy.spatial import KDTree
 
 from locant.model.arrays import Flags, Indices, groups, numbered_rows
 from locant.model.constants import Constants
+from locant.model.overlapping_rooms import overlapping
 from locant.model.places import Places
-from locant.model.radio_map import SAME_SPOT_M, RadioMap
+from locant.model.radio_map import RadioMap
 from locant.model.signal_distance import near_in_signal
 from locant.model.statistics import PointStatistics
-from locant.survey.scans import Floats, Labels, Scans
+from locant.survey.scans import Labels, Scans
 from locant_common.errors import LocantError
 
 _DEGREES_SPAN = 0.05  # Some 5 km in degrees, and less than a phone's width in metres.
+_ONE_SPOT_DB = 8.0  # Judged: readings at one spot vary by 2 to 6 dB, and over a home by 10 or more.
 _NAMED_ROOMS = 5  # In a message.
 
 
@@ -29,7 +30,8 @@ class Doubt(NamedTuple):
 
 def with_sound_coordinates(survey: Scans, constants: Constants) -> tuple[RadioMap, list[Doubt]]:
     """The survey's points, without the coordinates that cannot be right."""
-    doubts = list(filter(None, [_degrees(survey.labels) or _overlaps(survey.labels, constants)]))
+    _refuse_zeros(survey)
+    doubts = list(filter(None, [_degrees(survey.labels) or _overlaps(survey, constants)]))
     survey = _without_coordinates(survey, doubts)
     radio_map = RadioMap.of(survey, constants.point_size_m)
     rows = np.flatnonzero(survey.labels.placed)
@@ -88,54 +90,41 @@ def _degrees(labels: Labels) -> Doubt | None:
     return Doubt(scans, f"{cause}. Only the rooms are used. For positions, give metres")
 
 
-def _overlaps(labels: Labels, constants: Constants) -> Doubt | None:
+def _refuse_zeros(survey: Scans) -> None:
+    """Refuse (0, 0) that stands for no position, where there are no rooms to go by."""
+    labels = survey.labels
+    if (labels.room != "").any() or set(labels.xy_m[labels.placed].flat) != {0}:
+        return
+    heard = ~np.isnan(survey.rss_dbm)
+    level = numbered_rows(labels.building.astype(str), labels.floor.astype(str))
+    if not heard.any() or level.any():  # Floors alone are worth finding.
+        return
+    source, dbm = numbered_rows(survey.columns[heard]), survey.rss_dbm[heard]
+    if np.std(dbm - (np.bincount(source, dbm) / np.bincount(source))[source]) > _ONE_SPOT_DB:
+        raise LocantError(
+            "Every scan of the survey is at (0, 0), but their signals come from many places. "
+            "Give each scan its own x and y, or a room."
+        )
+
+
+def _overlaps(survey: Scans, constants: Constants) -> Doubt | None:
     """Rooms that lie on top of another, as when each is measured from its own corner."""
+    labels = survey.labels
     rows = np.flatnonzero(np.isfinite(labels.x_m + labels.y_m) & (labels.room != ""))
     if not len(rows):
         return None
-    building, floor, room = (getattr(labels, name)[rows].astype(str) for name in _LEVEL_AND_ROOM)
-    found = list[Indices]()
-    for on_level in groups(numbered_rows(building, floor)):
-        rooms = [rows[on_level[each]] for each in groups(numbered_rows(room[on_level]))]
-        xy_m = labels.xy_m
-        spots_m = [np.unique((xy_m[each] / SAME_SPOT_M).round(), axis=0) for each in rooms]
-        overlapping = _overlapping([SAME_SPOT_M * each for each in spots_m], constants)
-        found += [rooms[number] for number in overlapping]
-    if not found:
+    level = numbered_rows(labels.building[rows].astype(str), labels.floor[rows].astype(str))
+    levels = [rows[each] for each in groups(level)]
+    scans = np.concatenate([each[overlapping(survey.take(each), constants)] for each in levels])
+    if not len(scans):
         return None
-    names = sorted({labels.room[scans[0]] for scans in found})
-    listed = ", ".join(map(repr, names[:_NAMED_ROOMS])) + (
-        " and more" * (len(names) > _NAMED_ROOMS)
-    )
+    names = sorted(set(labels.room[scans]))
+    listed = ", ".join(map(repr, names[:_NAMED_ROOMS])) + " and more" * (len(names) > _NAMED_ROOMS)
     return Doubt(
-        np.sort(np.concatenate(found)),
+        np.sort(scans),
         f"the coordinates of {listed} lie on top of another room's, so only the room is used. "
         "For positions, measure all the rooms of a floor from one origin",
     )
-
-
-_LEVEL_AND_ROOM = ("building", "floor", "room")
-
-
-def _overlapping(rooms_m: list[Floats], constants: Constants) -> set[int]:
-    """The rooms most of whose spots are among one other room's, and nearer to those than to their
-    own. A desk inside a lounge is not such a room, unless it is one spot beside another.
-    """
-    hulls = shapely.convex_hull([shapely.multipoints(spots_m) for spots_m in rooms_m])
-    trees = [KDTree(spots_m) for spots_m in rooms_m]
-    found = set()
-    pairs = shapely.STRtree(hulls).query(hulls, "dwithin", constants.coincident_m)
-    for room, other in pairs.T[pairs[0] != pairs[1]].tolist():
-        spots_m = rooms_m[room]
-        to_other_m = trees[other].query(spots_m)[0]
-        if len(spots_m) == 1:
-            among = to_other_m < constants.coincident_m
-        else:
-            inside = shapely.dwithin(hulls[other], shapely.points(spots_m), SAME_SPOT_M)
-            among = inside & (to_other_m < trees[room].query(spots_m, [2])[0][:, 0])
-        if 2 * np.count_nonzero(among) > len(among):
-            found.add(room)
-    return found
 
 
 def _without_coordinates(survey: Scans, doubts: list[Doubt]) -> Scans:

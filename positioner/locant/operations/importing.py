@@ -7,6 +7,7 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 
+from locant.model.arrays import Indices
 from locant.model.constants import Constants
 from locant.operations.files import placed_rows
 from locant.storage.database import is_site_file
@@ -37,34 +38,57 @@ def import_files(site_path: Path, paths: Sequence[Path], mode: Mode | None = Non
         report.append(f"{path.name}: {table.how}")
         if placeless := len(table.scans) - len(survey):
             report.append(f"{path.name}: left out {placeless:,} rows with no x and y and no room")
-        report += _doubts(survey, path.name)
+        try:
+            _coordinate_doubts(survey)  # Coordinates that no map could use are refused here.
+        except LocantError as error:
+            raise LocantError(f"{path.name}: {error}") from error
         for _, scans in split_into_runs(survey):
             runs.append((path.name, mode or scans.labels.mode[0] or None, scans))
     site = Site(site_path, create=True)
     # An export numbers its runs. It may be this site's own, with runs that were never imported.
     exported = any(scans.labels.run.any() for *_, scans in runs)
     outcomes = site.surveys.import_runs(runs, _runs_as_exported(site) if exported else ())
+    new_runs = {}
     for (name, _, scans), (run, its_mode, added) in zip(runs, outcomes, strict=True):
+        if added:
+            new_runs[run] = name, scans
         content = f"{len(scans):,} {its_mode} scans of {len(scans.sources):,} sources"
         outcome = f"added as run {run}" if added else "are already in the site; nothing added"
         report.append(f"{name}: {content} {outcome}")
-    return report
+    return [*report, *_doubts(site, new_runs)]
 
 
-def _doubts(survey: Scans, name: str) -> Iterator[str]:
-    """A line for each set of rows whose coordinates the map will not use."""
+def _doubts(site: Site, new_runs: dict[int, tuple[str, Scans]]) -> Iterator[str]:
+    """A line for each set of new rows whose coordinates the map will not use.
+
+    `new_runs` has each new run's file and scans. They are judged as the map will judge them, with
+    the rest of the site: a file of one spot cannot show that the spot is far from all others.
+    """
+    modes = {run.mode for run in site.surveys.runs() if run.id in new_runs}
+    for survey in map(site.survey, sorted(modes)):
+        try:
+            doubts = _coordinate_doubts(survey)
+        except LocantError as error:
+            yield str(error)
+            continue
+        for scans, cause in doubts:
+            doubted = np.isin(np.arange(len(survey)), scans)
+            rows_by_file: dict[str, list[int]] = {}
+            for run in sorted(new_runs.keys() & set(survey.labels.run[scans].tolist())):
+                name, given = new_runs[run]
+                rows = np.arange(len(given)) + 1 if given.file_rows is None else given.file_rows
+                rows_by_file.setdefault(name, []).extend(rows[doubted[survey.labels.run == run]])
+            for name, found in rows_by_file.items():
+                more = f" and {len(found) - 1:,} more" if len(found) > 1 else ""
+                yield f"{name}: row {min(found)}{more}: {cause}"
+
+
+def _coordinate_doubts(survey: Scans) -> Sequence[tuple[Indices, str]]:
     if np.isnan(survey.labels.x_m).all():
-        return
+        return []
     from locant.model.coordinates import with_sound_coordinates  # It needs scipy and shapely.
 
-    try:
-        doubts = with_sound_coordinates(survey, Constants())[1]
-    except LocantError as error:
-        raise LocantError(f"{name}: {error}") from error
-    for scans, cause in doubts:
-        rows = scans + 1 if survey.file_rows is None else survey.file_rows[scans]
-        more = f" and {len(rows) - 1:,} more" if len(rows) > 1 else ""
-        yield f"{name}: row {rows.min()}{more}: {cause}"
+    return with_sound_coordinates(survey, Constants())[1]
 
 
 def _runs_as_exported(site: Site) -> Iterator[Scans]:
