@@ -6,6 +6,7 @@ from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
+import locant_common
 from locant.matching.locator import Locator, unpack_map
 from locant.storage.map_store import StoredMap
 from locant.storage.site import Site
@@ -14,10 +15,12 @@ from locant_common.readings import Mode
 
 log = logging.getLogger(__name__)
 
+_PACKAGES = Path(__file__).parents[1], Path(locant_common.__file__).parent
+
 
 def site_locator(site: Site, mode: Mode, method: str) -> Locator:
     """The stored map if the survey has not changed since; otherwise update it and store that."""
-    revision, code = site.revision().survey, code_digest(Path(__file__).parents[1])
+    revision, code = site.revision().survey, code_digest(*_PACKAGES)
     stamp, previous = f"{code}/{revision}", None
     if (stored := site.maps.get(mode, method)) and stored.stamp.startswith(code):
         with suppress(ValueError):
@@ -41,9 +44,10 @@ def site_locators(path: Path, method: str) -> dict[Mode, Locator]:
 
 
 @cache
-def code_digest(package: Path) -> str:
-    """It changes with any of a package's source, so no map outlives the code that made it."""
+def code_digest(*packages: Path) -> str:
+    """It changes with any of the packages' source, so no map outlives the code that made it."""
     digest = hashlib.sha256()
-    for path in sorted(package.rglob("*.py")):
-        digest.update(path.read_bytes())
+    for package in packages:
+        for path in sorted(package.rglob("*.py")):
+            digest.update(f"\0{path.relative_to(package)}\0".encode() + path.read_bytes())
     return digest.hexdigest()
