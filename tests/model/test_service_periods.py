@@ -40,8 +40,10 @@ def test_surveying_one_floor_again_spares_the_other(tmp_path):
         assert each.floor_hit >= 0.98
 
 
-@pytest.mark.parametrize("columns", [lambda wing: wing, heard_columns], ids=["all", "heard"])
-@pytest.mark.parametrize("name", ["dsi1", "cetc331"])
+@pytest.mark.parametrize(
+    ("name", "columns"),
+    [("dsi1", lambda wing: wing), ("cetc331", heard_columns), ("hcxy", heard_columns)],
+)
 def test_a_survey_imported_wing_by_wing_is_as_good_as_the_whole(tmp_path, name, columns):
     survey, test = public(name), public(name, "test")
     wing = np.quantile(survey.labels.x_m, [0.25, 0.5, 0.75]).searchsorted(survey.labels.x_m)
@@ -87,17 +89,20 @@ def test_a_replaced_access_point_draws_no_scan_to_the_room_recorded_again(source
 
 @pytest.mark.parametrize("coordinates", [False, True], ids=["rooms", "coordinates"])
 @pytest.mark.parametrize("size", ["home", "office"])
-def test_a_survey_recorded_spot_by_spot_is_as_good_as_one_run(size, coordinates):
+def test_a_survey_recorded_spot_by_spot_is_as_good_as_one_run(size, coordinates, monkeypatch):
+    # Thick walls, so that the first and the last spot are out of some sources' range.
+    monkeypatch.setattr("locant.simulation.radio.WALL_DB", 12)
     air = home_air(4, seed=0) if size == "home" else Air(office())
     spots = [air.scans([at_m], each=8) for at_m in air.building.grid_m(2.5)]
     if not coordinates:
         spots = [relabelled(each, x_m=None, y_m=None) for each in spots]
     test = air.scans(air.building.grid_m(1.1))
     locator = Locator(in_runs(*spots))
-    assert all(s.first_run is s.last_run is None for s in locator.source_records)
-    assert (
-        scores(locator, test).room_hit >= scores(Locator(Scans.concat(spots)), test).room_hit - 0.01
-    )
+    dated = [each for each in locator.source_records if each.first_run or each.last_run]
+    assert len(dated) <= (size == "office")
+    found, whole = scores(locator, test), scores(Locator(Scans.concat(spots)), test)
+    assert found.room_hit >= whole.room_hit - 0.01
+    assert not coordinates or found.mean_m <= 1.01 * whole.mean_m
 
 
 @pytest.mark.parametrize("coordinates", [False, True], ids=["rooms", "coordinates"])
