@@ -49,7 +49,7 @@ def filtered(
             means_m = posterior.mean_m
         for n, state, mean_m in zip(chosen, posterior.packed(), means_m.tolist(), strict=True):
             states[n] = tracks[n].state = state.copy()
-            fixes[n] = tracks[n].moved_to(mean_m, own[n])
+            fixes[n] = tracks[n].moved_to(mean_m, own[n], steps[n].gap_s)
     return fixes, Round(rows, tracks, own, steps, measurement, states)
 
 

@@ -200,7 +200,9 @@ class TrackingConstants(Struct, frozen=True, kw_only=True):
     stale_s: float = 15.0  # After this, a device may be anywhere, and no fix is doubted.
     lost_s: float = 600.0  # After this, or a clock set back by as much, a track starts anew.
 
-    # Eq. 23: the tracked radius.
+    # Eq. 23: the tracked fix. More lead gains 0.2% on the survey walks, and overshoots each stop.
+    lead_s: float = 1.0  # Judged: a scan describes the second or two before its time.
+    velocity_s: float = 8.0  # Judged: about how long a walker keeps a course.
     error_scans: float = 5.0  # Judged. The fixes' variance is averaged over so many,
     white_error_scans: float = 16.0  # and its white part, which is noisier, over so many.
     white_error_share: float = 2.0  # Test. Over 1, since a radius is wider than its site needs.

@@ -42,8 +42,9 @@ class DeviceGain:
     def variance_db2(self) -> float:
         """Of the next scan's gain about `estimate_db`."""
         c = self._constants
-        un_mean_db2 = c.unknown_gain_sd_db**2 / (self._learned + 1)
-        return (c.gain_sd_db**2 + un_mean_db2) / self.clear**2
+        doubt_db2 = c.unknown_gain_sd_db**2 / (self._learned + 1)
+        doubt_db2 += (self._mean_db - self.estimate_db) ** 2
+        return (c.gain_sd_db**2 + doubt_db2) / self.clear**2
 
     def scans_until_refresh(self) -> int:
         """`applied_db` follows `estimate_db` after 4 and 8 scans, and then regularly."""

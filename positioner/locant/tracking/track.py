@@ -1,6 +1,6 @@
 """One device's track: which fixes to believe, and how far (docs/model.md, Eqs. 22 and 23)."""
 
-from math import hypot, sqrt
+from math import expm1, hypot, sqrt
 from typing import Literal, NamedTuple
 
 from locant.matching.fix import RADIUS_PER_SD, Fix
@@ -28,11 +28,13 @@ class Track:
         "_constants",
         "_doubting",
         "_error_m2",
+        "_filtered_m",
         "_fixes",
         "_own_m",
         "_seen_s",
         "_step_m",
         "_used_s",
+        "_velocity_m_s",
         "_white_m2",
         "last",
         "state",
@@ -44,6 +46,7 @@ class Track:
         self.last: Fix | None = None  # The tracked fix of the last scan that was not skipped.
         self._seen_s = self._used_s = self._error_m2 = self._white_m2 = 0.0
         self._own_m = self._step_m = 0j  # The last scan's own fix, and the step to it.
+        self._filtered_m = self._velocity_m_s = 0j
         self._fixes, self._doubting = 0, False
 
     def admit(self, fix: Fix, time_s: float) -> Step:
@@ -65,27 +68,36 @@ class Track:
             self._used_s, self._fixes = time_s, 1 if action == "start" else self._fixes + 1
         return Step(action, gap_s, jumped=self._fixes == 1 and action != "skip")
 
-    def moved_to(self, tracked_m: complex, fix: Fix) -> Fix:
-        """The fix at the filter's position, with the radius of that (Eq. 23).
+    def moved_to(self, filtered_m: complex, fix: Fix, gap_s: float) -> Fix:
+        """The fix at the filter's position, led by its velocity and with its radius (Eq. 23)."""
+        c = self._constants
+        if self._fixes == 1:
+            self._velocity_m_s = 0j
+        else:
+            latest_m_s = (filtered_m - self._filtered_m) / gap_s
+            self._velocity_m_s += -expm1(-gap_s / c.velocity_s) * (latest_m_s - self._velocity_m_s)
+        self._filtered_m, tracked_m = filtered_m, filtered_m + c.lead_s * self._velocity_m_s
+        radius_m = self._radius_m(tracked_m, fix)
+        moved = ("located", tracked_m.real, tracked_m.imag, *fix[3:6], radius_m, *fix[7:])
+        self.last = tuple.__new__(Fix, moved)  # Thrice as fast as Fix(...).
+        return self.last
 
-        Tracking removes only the part of the error that is new with each scan. That part makes
-        successive steps between fixes point back and forth, which real movement does not.
+    def _radius_m(self, tracked_m: complex, fix: Fix) -> float | None:
+        """Tracking removes only the part of the error that is new with each scan.
+
+        That part makes successive steps between fixes point back and forth, as movement does not.
         """
-        c, radius_m, own_m = self._constants, None, position_m(fix)
+        c, own_m = self._constants, position_m(fix)
         self._error_m2 += (variance_m2(fix, c) - self._error_m2) / min(self._fixes, c.error_scans)
         step_m = own_m - self._own_m if self._fixes > 1 else 0j
         white_m2 = -(step_m * self._step_m.conjugate()).real / 2
         white_m2 = max(-self._error_m2, min(white_m2, self._error_m2))
         self._white_m2 += (white_m2 - self._white_m2) / c.white_error_scans
         self._own_m, self._step_m = own_m, step_m
-        if fix.radius_m:
-            removed_m2 = c.white_error_share * max(self._white_m2, 0) * (self._fixes > 1)
-            left_m2 = max(self._error_m2 - removed_m2, c.least_variance_share * self._error_m2)
-            lag_m2 = max(abs(own_m - tracked_m) ** 2 / 2 - removed_m2, 0)
-            radius_m = RADIUS_PER_SD * sqrt(left_m2 + lag_m2)
-        moved = ("located", tracked_m.real, tracked_m.imag, *fix[3:6], radius_m, *fix[7:])
-        self.last = tuple.__new__(Fix, moved)  # Thrice as fast as Fix(...).
-        return self.last
+        removed_m2 = c.white_error_share * max(self._white_m2, 0) * (self._fixes > 1)
+        left_m2 = max(self._error_m2 - removed_m2, c.least_variance_share * self._error_m2)
+        lag_m2 = max(abs(own_m - tracked_m) ** 2 / 2 - removed_m2, 0)
+        return fix.radius_m and RADIUS_PER_SD * sqrt(left_m2 + lag_m2)
 
     def held_against(self, fix: Fix) -> Fix:
         """The last fix, for a scan that was skipped. It says that the device may have gone."""
