@@ -18,7 +18,7 @@ from tests.matching.sites import Hall, errors_m, public
 from tests.tracking.walks import short_walks
 
 FITTED = (
-    "diffusion_m2_s", "blur", "jitter", "mode_prior", "mode_lasts_s", "likelihood_exponent",
+    "diffusion_m2_s", "blur", "jitter", "mode_prior", "mode_lasts_s", "scan_exponent",
     "correlation_s", "prior_exponent", "mode_exponent", "backward_exponent", "gain_sd_db",
     "small_gain_db",
 )  # fmt: skip

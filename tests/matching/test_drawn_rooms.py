@@ -42,3 +42,8 @@ def test_other_fixes_pass_unchanged():
     fixes = [fix(5, "lounge"), fix(5, "desk"), fix(50, "hall"), Fix("unknown")]
     assert ROOMS.applied_to(fixes) == fixes
     assert ROOMS.applied_to([]) == []
+
+
+def test_an_unsure_scan_does_not_become_sure_by_a_wall():
+    (found,) = ROOMS.applied_to([fix(6, "hall")._replace(confidence=0.2)])
+    assert (found.room, found.confidence) == ("lounge", 0.2)

@@ -132,7 +132,7 @@ def test_the_logistic_fit_is_the_mode_of_its_posterior(scans, slope, offset):
     right = rng.random(scans) < expit(slope * log_odds + offset)
 
     def loss(fit):
-        prior = np.dot(c.confidence_prior, (fit - [c.confidence_slope, 0]) ** 2) / 2
+        prior = np.dot(c.confidence_prior, (fit - [c.prior_confidence_slope, 0]) ** 2) / 2
         return prior - log_expit(np.where(right, 1, -1) * (fit[0] * log_odds + fit[1])).sum()
 
     assert logistic_fit(log_odds, right, c) == pytest.approx(minimize(loss, [0, 0]).x, abs=1e-3)

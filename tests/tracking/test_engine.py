@@ -1,4 +1,5 @@
 import pickle
+from dataclasses import replace
 from functools import cache
 
 import numpy as np
@@ -224,3 +225,41 @@ def test_a_scan_without_its_device_or_time_is_refused():
     for devices, times_s in ((["a"], [0, 1]), (["a", "b"], [0, np.nan]), (["a", "b"], [0, "noon"])):
         with pytest.raises(LocantError, match="one device, and one time"):
             engine.update_many(devices, [{}, {}], times_s)
+
+
+def test_a_gain_is_learned_anew_on_a_survey_by_another_radio():
+    survey = home()
+    engine = Engine(Locator(replace(survey, rss_dbm=survey.rss_dbm - 15)))
+    engine.update_many(["phone"] * 50, [KITCHEN] * 50, range(50))
+    engine.use_map(Locator(survey))
+    assert engine.update("phone", KITCHEN, 50).confidence > 0.9
+
+
+def test_after_a_long_absence_the_first_room_is_taken_at_once():
+    engine = Engine(Locator(home()))
+    engine.update_many(["phone"] * 9, [KITCHEN] * 9, range(9))
+    assert engine.update("phone", OFFICE, 3000).steady_room == "office"
+
+
+def test_a_new_map_keeps_a_steady_unknown_and_names_no_floor_that_is_gone():
+    engine = Engine(Locator(home()))
+    engine.update_many(["phone"] * 12, [KITCHEN] + [{"other": -50}] * 11, range(12))
+    engine.use_map(engine.locator)
+    assert engine.update("phone", OFFICE, 12).steady_state == "unknown"
+    hall, engine = new_hall(), Engine(hall_locator())
+    engine.update_many(["cart"] * 5, hall.scans([HERE_M] * 5), range(5))
+    renamed = hall.survey()
+    renamed.labels.floor[:] = "level " + renamed.labels.floor
+    engine.use_map(Locator(renamed))
+    assert engine.update("cart", hall.scans([HERE_M])[0], 5).floor == "level 0"
+
+
+def test_a_source_that_is_spelled_twice_shifts_no_reading():
+    scan = {"PI-A": -45, "pi-a": -45, "other": -90, "pi-b": -70, "pi-c": -80}
+    assert Engine(Locator(home())).update("phone", scan, 0).room == "kitchen"
+
+
+def test_a_room_may_be_called_unknown_in_the_library():
+    survey = Scans.from_dicts([KITCHEN, OFFICE], room=["unknown", "located"])
+    fix = Engine(Locator(survey)).update("phone", KITCHEN, 0)
+    assert (fix.steady_room, fix.steady_state) == ("unknown", "located")

@@ -23,7 +23,7 @@ def test_a_correction_is_that_of_the_equations(origin_m):
     weights, positions_m = [], []
     for x_m, each, its_prior in zip(new_m, log_likelihood, prior, strict=True):
         support = old * (1 + abs(x_m - old_m) ** 2 / (4 * (p_m2 + r_m2))) ** -3
-        exponent = c.likelihood_exponent * gap_s / (gap_s + c.correlation_s)
+        exponent = c.scan_exponent * gap_s / (gap_s + c.correlation_s)
         weights.append(np.exp(each) ** exponent * its_prior**c.prior_exponent * support.sum())
         mean_m = np.average(old_m, weights=support)
         positions_m.append(mean_m + p_m2 / (p_m2 + r_m2) * (x_m - mean_m))

@@ -11,9 +11,9 @@ from locant.engine.devices import DeviceState, batches
 from locant.engine.evidence import MapEvidence
 from locant.engine.positions import Round, filtered, smoothed
 from locant.engine.steady_rooms import (
+    among_drawn_rooms,
     held_in_steady_room,
     steady_rooms,
-    with_drawn_rooms,
     with_steady_room,
 )
 from locant.engine.walks import in_order_of_time
@@ -25,7 +25,8 @@ from locant.model.constants import TrackingConstants
 from locant.survey.scans import Floats, Scan, Scans
 from locant.tracking.gain import DeviceGain
 from locant.tracking.position_filter import PositionFilter
-from locant.tracking.rooms import Likelihoods, RoomFilter
+from locant.tracking.rooms import NO_ROOM, UNKNOWN_ROOM, Likelihoods, RoomFilter
+from locant.tracking.track import Track
 from locant_common.errors import LocantError
 
 _TABLE_SCANS = 1024  # At a time, which bounds the memory for their candidates.
@@ -42,15 +43,26 @@ class Engine:
         self._tracking = track
         self._filter = PositionFilter(self._constants)
         self._devices: dict[Hashable, DeviceState] = {}
-        self.use_map(locator)
+        self.locator, self._evidence = locator, MapEvidence(locator, self._constants)
 
     def use_map(self, locator: Locator) -> None:
         """Go on with another map of the site. Tracks, gains and steady rooms carry over."""
+        before, after, places = self.locator.matcher.fitted, locator.matcher.fitted, locator.places
+        # A gain is relative to the survey's radio, which a much changed survey may not share.
+        same_radio = before and after and before.calibration_digest == after.calibration_digest
         self.locator, self._evidence = locator, MapEvidence(locator, self._constants)
-        rooms = {*locator.places.rooms, *(room.name for room in locator.drawn_rooms.rooms)}
+        drawn = (room.name for room in locator.drawn_rooms.rooms)
+        rooms = {UNKNOWN_ROOM, NO_ROOM, None, *places.rooms, *drawn}
+        levels = set(zip(places.floors, places.buildings, strict=True))
         for name, device in self._devices.items():
             if device.rooms.steady not in rooms:
                 self.forget_room(name)
+            if (last := device.track.last) and (last.floor, last.building) not in levels:
+                device.track = Track(self._constants)
+            elif last and last.room not in rooms:
+                device.track.last = last._replace(room=None)
+            if not same_radio:
+                device.gain = DeviceGain(self._constants)
 
     def update(self, device: Hashable, scan: Scan, time_s: float) -> Fix:
         """The fix for a device's next scan. Times may be on any clock that counts seconds."""
@@ -176,7 +188,8 @@ class Engine:
         if not self._evidence.has_rooms:
             return fixes
         drawn_rooms, filters = self.locator.drawn_rooms, [state.rooms for state in states]
-        fixes, likelihoods = with_drawn_rooms(drawn_rooms, fixes, likelihoods)
+        if drawn_rooms.rooms:
+            fixes, likelihoods = among_drawn_rooms(drawn_rooms, fixes, likelihoods)
         steady = steady_rooms(filters, likelihoods, times_s, backdate=backdate)
         fixes = list(map(with_steady_room, fixes, steady))
         # Among drawn rooms, the tracked dot has already steadied the fix's room.

@@ -41,7 +41,7 @@ class MapEvidence:
     def without_misses(self, scan: Scan, misses: CollectorMisses) -> Scan:
         """Eq. 18: the scan, with each collector that has probably missed it as unmeasured."""
         scan = self._source_index.spelled(scan)
-        listening = Listening(collectors=misses.reliable(scan, self._names))
+        listening = Listening(collectors=misses.truly_silent(scan, self._names))
         missed = {self._names[each]: None for each in unmeasured(self.collectors, listening)}
         return missed | scan
 

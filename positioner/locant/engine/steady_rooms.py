@@ -11,15 +11,15 @@ from locant.tracking.rooms import NO_ROOM, UNKNOWN_ROOM, Likelihoods, RoomFilter
 _SHARE_LIMITS = (0.5, 0.99)  # A drawn room that wins is the likelier, and is never certain.
 
 
-def with_drawn_rooms(
+def among_drawn_rooms(
     drawn_rooms: DrawnRooms, fixes: list[Fix], likelihoods: Sequence[Likelihoods]
 ) -> tuple[list[Fix], list[Likelihoods]]:
-    """Where a drawn room takes the place of a scan's own, so does its share of the error circle."""
-    drawn, found = drawn_rooms.applied_to(fixes), list(likelihoods)
-    for row, (before, after) in enumerate(zip(fixes, drawn, strict=True)):
-        if after.room != before.room:
-            share = min(max(after.confidence or 1.0, _SHARE_LIMITS[0]), _SHARE_LIMITS[1])
-            found[row] = {after.room or NO_ROOM: share, before.room or NO_ROOM: 1 - share}
+    """Where a drawn room takes the place of a scan's own, its share is its likelihood."""
+    (drawn, shares), found = drawn_rooms.weighed(fixes), list(likelihoods)
+    for row, share in shares.items():
+        if (room := drawn[row].room or NO_ROOM) != (own := fixes[row].room or NO_ROOM):
+            share = min(max(share, _SHARE_LIMITS[0]), _SHARE_LIMITS[1])
+            found[row] = {room: share, own: 1 - share}
     return drawn, found
 
 

@@ -9,6 +9,8 @@ from locant.model.arrays import Indices
 from locant.survey.scans import Floats, Labels
 from locant_common.errors import LocantError
 
+_LONGEST_TIE_S = 60.0  # Times lose their seconds, and seldom more.
+
 
 def in_order_of_time(labels: Labels) -> tuple[Indices, list[Hashable], list[float]]:
     """The rows in order of time, with each one's device and walk, and its time.
@@ -37,6 +39,8 @@ def _untied(walks: Sequence[Hashable], times_s: Sequence[float]) -> Floats:
     for rows_at in ties.values():
         for time_s, next_s in pairwise([*sorted(rows_at), np.inf]):
             if len(rows := rows_at[time_s]) > 1:
-                step_s = 1.0 if next_s == np.inf else (next_s - time_s) / len(rows)
+                step_s = (
+                    1.0 if next_s == np.inf else min(next_s - time_s, _LONGEST_TIE_S) / len(rows)
+                )
                 spread_s[rows] += step_s * np.arange(len(rows))
     return spread_s

@@ -36,27 +36,30 @@ class DrawnRooms:
             self._tree = shapely.STRtree([shapely.Polygon(room.outline_m) for room in self.rooms])
 
     def applied_to(self, fixes: list[Fix]) -> list[Fix]:
-        if not self.rooms:
-            return fixes
-        dots_m = np.array([(fix.x_m, fix.y_m) for fix in fixes], float).reshape(-1, 2)
-        drawn = self._rooms_at(dots_m, fixes)
-        return [
-            self._weighed(fix, room)
-            if room and room != fix.room and fix.room in self._names
-            else fix
-            for fix, room in zip(fixes, drawn, strict=True)
-        ]
+        """Each fix in the likelier of its own room and the one drawn around it (Eq. 12)."""
+        return self.weighed(fixes)[0] if self.rooms else fixes
 
-    def _weighed(self, fix: Fix, room: str) -> Fix:
-        """Of the two rooms, the one that holds more of the error circle."""
+    def weighed(self, fixes: list[Fix]) -> tuple[list[Fix], dict[int, float]]:
+        """The same, with each room's share of the error circle where the two rooms differ."""
+        fixes, shares = list(fixes), dict[int, float]()
+        dots_m = np.array([(fix.x_m, fix.y_m) for fix in fixes], float).reshape(-1, 2)
+        for row, (fix, drawn) in enumerate(zip(fixes, self._rooms_at(dots_m, fixes), strict=True)):
+            if drawn and drawn != fix.room and fix.room in self._names:
+                room, shares[row] = self._likelier(fix, drawn)
+                # A scan that was unsure, as a faint one is, does not become sure by a wall.
+                confidence = fix.radius_m and min(shares[row], fix.confidence or 1.0)
+                fixes[row] = fix._replace(room=room, confidence=confidence)
+        return fixes, shares
+
+    def _likelier(self, fix: Fix, drawn: str) -> tuple[str, float]:
+        """Of the two rooms, the one that holds more of the error circle, and how much."""
         if fix.radius_m is None:
-            return fix._replace(room=room)
+            return drawn, 1.0
         samples_m = np.array([fix.x_m, fix.y_m]) + fix.radius_m * _SPREAD
         found = self._rooms_at(samples_m, [fix] * _SAMPLES)
-        best = max((room, fix.room or room), key=found.count)
+        best = max((drawn, fix.room or drawn), key=found.count)
         # The device is in some room, so samples beyond the outer walls do not count.
-        share = found.count(best) / (_SAMPLES - found.count(None) + 1)
-        return fix._replace(room=best, confidence=share)
+        return best, found.count(best) / (_SAMPLES - found.count(None) + 1)
 
     def _rooms_at(self, points_m: np.ndarray, fixes: Sequence[Fix]) -> list[str | None]:
         """The smallest room at each point, on its fix's floor."""

@@ -80,7 +80,6 @@ class SourceIndex:
     """Numbers scans by a survey's sources, in any spelling."""
 
     def __init__(self, sources: Sequence[str]) -> None:
-        self._sources = sources
         self._column = {source: column for column, source in enumerate(sources)}
 
     def read(self, scans: Scans | Iterable[Scan], *, live: bool = False) -> Readings:
@@ -94,28 +93,25 @@ class SourceIndex:
 
     def read_one(self, scan: Scan) -> tuple[Indices, Floats]:
         """One scan's columns and dBm."""
-        columns, values = self._numbered(scan)
-        numbered, dbm = np.array(columns, np.intp), single_dbm(values)
+        columns, scan = self._numbered(scan)
+        numbered, dbm = np.array(columns, np.intp), single_dbm([*scan.values()])
         if SILENT_DBM in dbm.tolist():
             return numbered[dbm != SILENT_DBM], dbm[dbm != SILENT_DBM]
         return numbered, dbm
 
     def spelled(self, scan: Scan) -> dict[str, float | None]:
         """One scan with its sources spelled as the survey's are, less the silent ones."""
-        columns, values = self._numbered(scan)
-        pairs = zip(columns, scan, single_dbm(values).tolist(), strict=False)
-        return {
-            self._sources[column] if column != FOREIGN else name: dbm if dbm == dbm else None
-            for column, name, dbm in pairs
-            if dbm != SILENT_DBM
-        }
+        scan = self._numbered(scan)[1]
+        pairs = zip(scan, single_dbm([*scan.values()]).tolist(), strict=True)
+        return {name: dbm if dbm == dbm else None for name, dbm in pairs if dbm != SILENT_DBM}
 
-    def _numbered(self, scan: Scan) -> tuple[list[int], list[Any]]:
+    def _numbered(self, scan: Scan) -> tuple[list[int], Scan]:
+        """The columns of a scan's sources, and the scan as the survey would spell it."""
         try:
             if FOREIGN in (columns := self._columns(scan)):
                 scan = dict(zip(map(source_key, scan), scan.values(), strict=True))
                 columns = self._columns(scan)
-            return columns, list(scan.values())
+            return columns, scan if isinstance(scan, dict) else dict(scan.items())
         except (AttributeError, TypeError):
             raise LocantError(
                 f"{reprlib.repr(scan)} is not a scan. A scan maps each source's name, as text, to"
@@ -128,9 +124,9 @@ class SourceIndex:
     def _mappings(self, scans: Iterable[Scan], live: bool) -> Readings:
         starts, columns, values = [0], list[int](), list[Any]()
         for scan in scans:
-            found, dbm = self._numbered(scan)
+            found, spelled = self._numbered(scan)
             columns += found
-            values += dbm
+            values += spelled.values()
             starts.append(len(columns))
         numbered = np.array(columns, np.intp)
         if live:

@@ -1,5 +1,6 @@
-"""Every constant of docs/model.md, with its unit and the origin of its value.
+"""The constants that docs/model.md names, each with its unit and the origin of its value.
 
+Numerical guards and sample sizes are not here, but beside the code that needs them.
 To refit or ablate one, pass other values: `Locator(survey, constants=Constants(raw_share=0))`.
 An origin is one of these:
 
@@ -117,7 +118,7 @@ class Constants(Struct, frozen=True, kw_only=True):
     least_radius_reach: float = 0.9  # Test. Times the reach of the added points.
 
     # Eq. 15: the confidence.
-    confidence_slope: float = 0.6  # Survey. The prior for each site's own.
+    prior_confidence_slope: float = 0.6  # Survey. Each site then fits its own.
     confidence_prior: tuple[float, float] = (30.0, 10.0)  # Judged: precisions of slope and offset.
     faint_margin_db: float = 4.0  # Judged. This near to too faint, a scan is as likely outside,
     faint_width_db: float = 1.5  # and the odds of that grow by e with each such step.
@@ -128,7 +129,7 @@ class Constants(Struct, frozen=True, kw_only=True):
     outlier_misfits: float = 2.3  # Test. Times the usual misfit,
     usual_misfit_quantile: float = 0.9  # which is this quantile of the held-out scans'.
     similarity_exponent: float = 0.3  # Test.
-    least_similarity: float = 0.35  # Test. Times the held-out scans' similarity
+    least_similarity_share: float = 0.35  # Test. Times the held-out scans' similarity
     similarity_quantile: float = 0.02  # at this quantile.
     foreign_weight: float = 0.3  # Test. New sources count for little: access points get replaced.
     faintest_db: float = 17.0  # Judged: radios and pockets differ by up to some 12 dB.
@@ -156,12 +157,12 @@ class TrackingConstants(Struct, frozen=True, kw_only=True):
     """
 
     # Eq. 18: a collector's misses. All are judged.
-    clear_dbm: float = -85.0  # A collector that hears a device this well should always hear it.
+    strong_dbm: float = -85.0  # A collector that hears a device this well should always hear it.
     miss_prior: float = 0.25  # The share that a collector misses until it has shown otherwise,
     miss_prior_scans: float = 8.0  # which counts as so many scans.
     miss_memory_scans: float = 200.0
     least_miss_probability: float = 1e-5  # A less likely run of misses is real silence.
-    longest_miss_scans: int = 30  # A longer silence is never taken for a run of misses.
+    longest_miss_scans: int = 60  # A longer silence is never taken for a run of misses.
     first_missed_scans: int = 4  # A collector that has never heard a device starts with this run.
 
     # Eq. 19: a device's gain.
@@ -174,7 +175,9 @@ class TrackingConstants(Struct, frozen=True, kw_only=True):
     attenuated_width_db: float = 1.5  # and the odds of that grow by e with each such step.
     weakest_radio_db: float = -13.0  # Judged: hardly any radio is this far below the survey's.
     attenuated_confidence: float = 0.5  # Judged: a covered device is in a pocket or outside.
-    clear_to_learn: float = 0.8  # Scenario. A device that may well be covered teaches no gain.
+    unobstructed_to_learn: float = (
+        0.8  # Scenario. A device that may well be covered teaches no gain.
+    )
     gain_sd_db: float = 2.5  # Fitted. Of a scan's gain about its device's.
     unknown_gain_sd_db: float = 6.0  # Judged. Of a new device's gain about the survey's.
 
@@ -185,12 +188,12 @@ class TrackingConstants(Struct, frozen=True, kw_only=True):
 
     # Eq. 21: the correction.
     hypotheses: int = 8  # Judged. Twice as many gain under 0.3% on the survey walks.
-    likelihood_exponent: float = 1.3  # Fitted.
+    scan_exponent: float = 1.3  # Fitted.
     correlation_s: float = 1.2  # Fitted. Scans this close in time count as half each.
-    prior_exponent: float = 1.6  # Fitted. Over 1, it makes up for moves that would leave the map.
-    blur: tuple[float, ...] = (0.8, 0.93, 0.7)  # Fitted. Of a candidate, times the fix's variance.
+    prior_exponent: float = 2.2  # Fitted. Over 1, it makes up for moves that would leave the map.
+    blur: tuple[float, ...] = (0.8, 0.93, 1.1)  # Fitted. Of a candidate, times the fix's variance.
     degrees_of_freedom: float = 8.0  # Judged: fixes stray more often than a Gaussian allows.
-    jitter: tuple[float, ...] = (0.5, 0.37, 0.005)  # Fitted. The new part of a fix's variance.
+    jitter: tuple[float, ...] = (0.5, 0.52, 0.005)  # Fitted. The new part of a fix's variance.
     mode_exponent: float = 0.3  # Fitted. Errors persist, so a scan says little of the mode.
     default_radius_m: float = 10.0  # Judged, for methods that give none.
 
@@ -209,7 +212,7 @@ class TrackingConstants(Struct, frozen=True, kw_only=True):
     least_variance_share: float = 0.4  # Test. Of the fixes' variance, this much always persists.
 
     # Eq. 24: the smoother.
-    backward_exponent: float = 0.8  # Fitted.
+    backward_exponent: float = 1.6  # Fitted.
 
     # Eq. 25: rooms.
     room_area_exponent: float = 0.5  # Judged: between equally likely spots, and equal rooms.

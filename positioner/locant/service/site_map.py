@@ -20,11 +20,14 @@ _LISTENINGS_KEPT = 256  # Far more than the channel schedules, or sets of collec
 class SiteMap:
     def __init__(self, locator: Locator, *, track: bool) -> None:
         self.engine = Engine(locator, track=track)
-        self.use(locator)
+        self._take_sources(locator)
 
     def use(self, locator: Locator) -> None:
         """Go on with a newer map. No track restarts."""
         self.engine.use_map(locator)
+        self._take_sources(locator)
+
+    def _take_sources(self, locator: Locator) -> None:
         self.health = SurveyHealth(locator)
         # Windows add to these, since an imported table does not know its sources' channels.
         self.sources = {source.name: source for source in locator.source_records}

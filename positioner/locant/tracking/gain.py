@@ -6,7 +6,7 @@ from locant.matching.fix import Fix
 from locant.model.constants import TrackingConstants
 
 _MOST_LOG_ODDS = 30.0  # Keeps the probability from being 0.
-_SURELY_CLEAR = 0.99  # Less doubt than this leaves is not worth a new fix.
+_SURELY_UNOBSTRUCTED = 0.99  # Above this, a confidence is left as it is.
 
 
 class DeviceGain:
@@ -21,14 +21,14 @@ class DeviceGain:
         "_scans",
         "_time_s",
         "applied_db",
-        "clear",
+        "unobstructed",
     )
 
     def __init__(self, constants: TrackingConstants) -> None:
         self._constants = constants
         self._mean_db = 0.0
         self.applied_db = 0.0  # What is taken off its readings before they are matched.
-        self.clear = 1.0  # The probability that nothing now attenuates it.
+        self.unobstructed = 1.0  # The probability that nothing now attenuates it.
         self._scans = self._learned = 0
         self._recent_db = self._readings = self._time_s = 0.0
 
@@ -44,7 +44,7 @@ class DeviceGain:
         c = self._constants
         doubt_db2 = c.unknown_gain_sd_db**2 / (self._learned + 1)
         doubt_db2 += (self._mean_db - self.estimate_db) ** 2
-        return (c.gain_sd_db**2 + doubt_db2) / self.clear**2
+        return (c.gain_sd_db**2 + doubt_db2) / self.unobstructed**2
 
     def scans_until_refresh(self) -> int:
         """`applied_db` follows `estimate_db` after 4 and 8 scans, and then regularly."""
@@ -63,9 +63,9 @@ class DeviceGain:
 
     def with_confidence_lowered(self, fix: Fix) -> Fix:
         """An attenuated device may be outside, however well its pattern fits a room."""
-        if not fix.confidence or self.clear > _SURELY_CLEAR:
+        if not fix.confidence or self.unobstructed > _SURELY_UNOBSTRUCTED:
             return fix
-        share = self.clear + (1 - self.clear) * self._constants.attenuated_confidence
+        share = self.unobstructed + (1 - self.unobstructed) * self._constants.attenuated_confidence
         return fix._replace(confidence=fix.confidence * share)
 
     def _learn(self, gain_db: float, readings: int, time_s: float) -> None:
@@ -78,9 +78,9 @@ class DeviceGain:
         margin_db = c.attenuated_db + 2 * c.unknown_gain_sd_db / (self._learned + 1)
         lowest_db = max(self._mean_db - margin_db, c.weakest_radio_db)
         log_odds = (lowest_db - self._recent_db) / c.attenuated_width_db
-        self.clear = 1 / (1 + exp(min(log_odds, _MOST_LOG_ODDS)))
+        self.unobstructed = 1 / (1 + exp(min(log_odds, _MOST_LOG_ODDS)))
         rate = 1 / min(self._learned + 1, c.gain_memory_scans)
-        if self.clear < c.clear_to_learn:
+        if self.unobstructed < c.unobstructed_to_learn:
             rate = min(rate, gap_s / c.gain_memory_s)
         else:
             self._learned += 1

@@ -13,7 +13,7 @@ class _Link:
     """One collector's hearing of one device."""
 
     silent_scans: int  # In a row.
-    was_clear: bool = False  # Whether its last reading was strong.
+    was_strong: bool = False  # Whether its last reading was strong.
     chances: float = 0.0  # Recent scans between two strong readings,
     misses: float = 0.0  # and those of them that it missed.
 
@@ -27,7 +27,7 @@ class CollectorMisses:
         self._constants = constants
         self._links: dict[str, _Link] = {}
 
-    def reliable(self, scan: Scan, collectors: Iterable[str]) -> frozenset[str]:
+    def truly_silent(self, scan: Scan, collectors: Iterable[str]) -> frozenset[str]:
         """Take in a scan, and give the collectors whose silence in it is more than a miss.
 
         The scan leaves out the silent ones.
@@ -43,14 +43,15 @@ class CollectorMisses:
                 link.silent_scans += 1
                 prior = c.miss_prior_scans
                 miss_rate = (link.misses + prior * c.miss_prior) / (link.chances + prior)
-                if miss_rate**link.silent_scans < c.least_miss_probability:
+                unlikely = miss_rate**link.silent_scans < c.least_miss_probability
+                if unlikely or link.silent_scans >= c.longest_miss_scans:
                     found.append(name)
                 continue
-            clear, scans = dbm >= c.clear_dbm, link.silent_scans + 1
+            strong, scans = dbm >= c.strong_dbm, link.silent_scans + 1
             # After a longer silence, the device has been away from this collector.
-            if clear and link.was_clear and scans < c.longest_miss_scans:
+            if strong and link.was_strong and scans < c.longest_miss_scans:
                 kept = (1 - 1 / c.miss_memory_scans) ** scans
                 link.chances = kept * link.chances + scans
                 link.misses = kept * link.misses + link.silent_scans
-            link.silent_scans, link.was_clear = 0, clear
+            link.silent_scans, link.was_strong = 0, strong
         return frozenset(found)

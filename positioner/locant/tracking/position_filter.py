@@ -102,7 +102,7 @@ class PositionFilter:
         c = self._constants
         log_likelihood = measurement.log_likelihood
         log_likelihood = log_likelihood - log_likelihood.max(axis=1, keepdims=True)
-        weights = np.exp(c.likelihood_exponent * independence * log_likelihood)
+        weights = np.exp(c.scan_exponent * independence * log_likelihood)
         weights *= measurement.prior**c.prior_exponent
         variances_m2 = self._blur * measurement.fix_variance_m2[:, None, None]
         return Mixture(weights[:, None], measurement.positions_m[:, None], variances_m2)

@@ -4,9 +4,9 @@ from math import inf, log
 
 from locant.model.constants import TrackingConstants
 
-# Besides the rooms' names, a device can steadily be in one of these. No room may be named so.
-UNKNOWN_ROOM = "unknown"  # Like nowhere in the survey.
-NO_ROOM = "located"  # On the map, in a part that has no room.
+# Besides the rooms' names, a device can steadily be in one of these.
+UNKNOWN_ROOM = "\0"  # Like nowhere in the survey.
+NO_ROOM = ""  # On the map, in a part that has no room.
 
 Likelihoods = dict[str, float]  # Of each room that a scan may be in.
 
@@ -43,7 +43,8 @@ class RoomFilter:
         """Take in one scan's likelihood of each room that it may be in."""
         c, gap_s, self._time_s = self._constants, abs(time_s - self._time_s), time_s
         likeliest, self.backdated = max(likelihoods, key=likelihoods.__getitem__), 0
-        if not self._scans:  # The first room is taken at once.
+        if not self._scans or gap_s > c.lost_s:  # The first room is taken at once.
+            self._evidence, self._since, self._entered_s = {}, {}, -inf
             self.steady, self._scans = likeliest, int(likeliest != UNKNOWN_ROOM)
             return
         self._scans += 1

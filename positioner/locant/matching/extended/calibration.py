@@ -30,7 +30,7 @@ class GoodnessOfFit(NamedTuple):
         return cls(
             cost / (mean.readings + c.misfit_prior_readings),
             2 * mean.a_dot_b / (squares + 1e-6),
-            mean.gain_db * (1 + c.gain_prior_readings / (mean.readings + 1e-6)),
+            scorer.full_gain_db(mean.gain_db, mean.readings),
             mean.readings,
         )
 
@@ -43,7 +43,7 @@ class Calibration(NamedTuple):
     radius_scale: float
     least_radius_m: float
     confidence_slope: float
-    confidence_scale: float
+    confidence_scale: float  # e to the power of the offset in Eq. 15.
     usual_misfit: float
     least_similarity: float
     one_room: bool = False
@@ -55,7 +55,7 @@ class Calibration(NamedTuple):
             usual_error_m=c.default_error_m,
             radius_scale=c.default_radius_scale,
             least_radius_m=c.least_radius_m,
-            confidence_slope=c.confidence_slope,
+            confidence_slope=c.prior_confidence_slope,
             confidence_scale=1.0,
             usual_misfit=c.default_misfit,
             least_similarity=c.default_similarity,

@@ -55,7 +55,8 @@ def _with_limits(fitted: Calibration, held_out: Sequence[HeldOut]) -> Calibratio
     similarity = np.concatenate([each.fit.similarity for each in held_out])
     return fitted._replace(
         usual_misfit=max(float(np.quantile(misfit, c.usual_misfit_quantile)), c.default_misfit),
-        least_similarity=c.least_similarity * float(np.quantile(similarity, c.similarity_quantile)),
+        least_similarity=c.least_similarity_share
+        * float(np.quantile(similarity, c.similarity_quantile)),
     )
 
 
@@ -100,7 +101,7 @@ def _with_confidence(
 
 def logistic_fit(log_odds: Floats, right: Flags, c: Constants) -> tuple[float, float]:
     """Slope and offset by Newton's method, under a Gaussian prior (Eq. 15)."""
-    fit = prior = np.array([c.confidence_slope, 0.0])
+    fit = prior = np.array([c.prior_confidence_slope, 0.0])
     precision = np.diag(c.confidence_prior)
     inputs = np.column_stack([log_odds, np.ones(len(log_odds))])
     for _ in range(_NEWTON_STEPS):

@@ -132,10 +132,13 @@ class FastScorer:
         return Scored(points, weights, sums, own[0], foreign_square)
 
     def gains_db(self, scored: Scored) -> Floats:
-        """Eq. 8 at each candidate, without its prior."""
-        prior = self.index.constants.gain_prior_readings
-        unshrunk = 1 + prior / np.maximum(scored.sums[_ROW.heard_detection], prior)
-        return np.asarray(scored.sums[_ROW.gain_db] * unshrunk, float)
+        """The full gain at each candidate."""
+        sums = scored.sums
+        return np.asarray(self.full_gain_db(sums[_ROW.gain_db], sums[_ROW.readings]), float)
+
+    def full_gain_db(self, gain_db: Any, readings: Any) -> Any:
+        """Eq. 8's gain, with the pull of its prior undone."""
+        return gain_db * (1 + self.index.constants.gain_prior_readings / (readings + 1e-6))
 
 
 def _costs(c: Constants) -> tuple[Singles, Floats]:

@@ -11,8 +11,8 @@ from locant.model.signal_model import SignalModel
 from locant.survey.scans import Floats
 from locant_common.readings import WEAKEST_DBM
 
-# The rows of `Query.terms`.
-ONE, POWED, POWED_SQUARE, RSS_DBM = range(4)
+# Rows of `Query.terms`. Row 0 is all ones.
+POWED, POWED_SQUARE, RSS_DBM = 1, 2, 3
 _STEPS_PER_DB = 16  # Finer than any radio, and than any mean that a collector sends.
 
 
