@@ -20,7 +20,7 @@ def runs():
     floors = [Hall(side_m=18, sources=6, seed=n) for n in range(3)]
     for number, hall in enumerate(floors):
         hall.sources = [f"ap-{number}-{n}" for n in range(6)]
-    parts = [relabelled(hall.anywhere(60), floor=str(n)) for n, hall in enumerate(floors)]
+    parts = [relabelled(hall.survey(3), floor=str(n)) for n, hall in enumerate(floors)]
     parts += [floors[0].scans([at_m] * 3) for at_m in [(4, 4), (10, 13)]]
     floors[0].sources[0] = "ap-new"
     parts.append(floors[0].scans([(7, 7)] * 3))

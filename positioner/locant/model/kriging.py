@@ -9,7 +9,7 @@ import numpy as np
 from scipy.sparse import csr_array
 from scipy.spatial import KDTree
 
-from locant.model.arrays import Indices
+from locant.model.arrays import Indices, groups
 from locant.model.places import BETWEEN_FLOORS_M
 from locant.survey.scans import Floats
 
@@ -30,9 +30,22 @@ class Neighbours(NamedTuple):
 
     @classmethod
     def of(cls, surveyed_m: Floats, wanted_m: Floats, count: int) -> Self:
-        """From positions as `Places.stacked_m` gives them."""
-        tree = KDTree(surveyed_m)
-        distance_m, rows = tree.query(wanted_m, count, distance_upper_bound=BETWEEN_FLOORS_M / 2)
+        """From positions as `Places.stacked_m` gives them.
+
+        Each floor has its own tree. In a shared one, the other floors would decide which of a
+        grid's equally near points are taken, and an updated map would differ from a new one.
+        """
+        distance_m = np.full((len(wanted_m), count), np.inf)
+        rows = np.zeros(distance_m.shape, np.intp)
+        on_floor = {
+            surveyed_m[each[0], 2]: each for each in groups(surveyed_m[:, 2].astype(np.intp))
+        }
+        for wanted in groups(wanted_m[:, 2].astype(np.intp)):
+            points = on_floor[wanted_m[wanted[0], 2]]
+            distance_m[wanted], found = KDTree(surveyed_m[points, :2]).query(
+                wanted_m[wanted, :2], count, distance_upper_bound=BETWEEN_FLOORS_M / 2
+            )
+            rows[wanted] = points.take(found, mode="clip")
         return cls(surveyed_m[:, :2], np.where(np.isinf(distance_m), rows[:, :1], rows), distance_m)
 
     def take(self, wanted: Indices | slice) -> Self:
