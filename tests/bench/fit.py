@@ -45,6 +45,8 @@ def training_walks():
         locator = Locator(hall.survey(step_m, repeats=10, noise_db=noise_db))
         hall.new_fading()
         yield f"simulated, {side_m} m", 0.25, [(locator, short_walks(hall, gap_s, noise_db))]
+    hall = Hall(20, seed=9)
+    yield "simulated, by wknn", 0.25, [(Locator(hall.survey(), "wknn"), short_walks(hall, 1, 4))]
 
 
 def held_out(survey, fold, folds):

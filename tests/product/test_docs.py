@@ -104,7 +104,7 @@ def test_the_models_page_names_the_constants_that_exist():
     fields = {*Constants.__struct_fields__, *TrackingConstants.__struct_fields__}
     named = set(re.findall(r"\w+", "".join(equations().values())))
     source = "".join(path.read_text() for path in (ROOT / "positioner").rglob("*.py"))
-    units = re.compile(r"_(m|s|db|db2|dbm|scans|cost|exponent|share)$")
+    units = re.compile(r"\w\w_(m|s|db|db2|dbm|scans|cost|exponent|share)$")
     assert {
         name for name in named - fields if units.search(name) and f"def {name}" not in source
     } == set()

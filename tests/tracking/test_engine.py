@@ -47,7 +47,7 @@ def both_scores(locator, walks):
 
 @pytest.mark.parametrize(
     ("site", "part", "tracked_m", "smoothed_m"),
-    [("flat", "test", 1.05, 0.92), ("tetam", "walks", 1.56, 1.25), ("mall-b1", "test", 4.22, 3.85)],
+    [("flat", "test", 0.94, 0.75), ("tetam", "walks", 1.57, 1.22), ("mall-b1", "test", 4.23, 3.84)],
 )
 def test_real_walks(site, part, tracked_m, smoothed_m):
     locator, walks = public_locator(site), public(site, part)

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from locant import Engine, Locator, Scans
-from locant.model.constants import TrackingConstants
+from locant.model.constants import Constants, TrackingConstants
 from tests.matching.sites import KITCHEN, OFFICE, errors_m, flat_with_rooms, home, noisy, public
 from tests.tracking.homes import Flat, changes, scans_to_follow, sure_share, troubles
 
@@ -38,8 +38,12 @@ def test_a_phone_outside_is_not_sure_of_a_room(collectors, coordinates):
     assert sure_share(troubled(collectors, coordinates).outside) <= 0.02
 
 
-def test_it_is_the_learned_gain_that_makes_it_unsure():
-    assert sure_share(troubled(5, True, attenuated_db=1e3).outside) > 0.1
+def test_single_scans_outside_are_not_sure_either():
+    flat = Flat(5)
+    outside = flat.scans(flat.outside_m(300))
+    assert sure_share([flat.locator(True).locate_many(outside)]) <= 0.02
+    unguarded = flat.locator(True, constants=Constants(faint_margin_db=-100))
+    assert sure_share([unguarded.locate_many(outside)]) > 0.05
 
 
 @every_home

@@ -24,7 +24,7 @@ from locant.model.arrays import Indices
 from locant.model.constants import TrackingConstants
 from locant.survey.scans import Floats, Scan, Scans
 from locant.tracking.gain import DeviceGain
-from locant.tracking.position_filter import PositionFilter
+from locant.tracking.position_filter import PositionFilter, of_devices
 from locant.tracking.rooms import NO_ROOM, UNKNOWN_ROOM, Likelihoods, RoomFilter
 from locant.tracking.track import Track
 from locant_common.errors import LocantError
@@ -143,13 +143,13 @@ class Engine:
             found = evidence.room_likelihoods(own, points, weights)
             for row, fix, each in zip(rows, own, found, strict=True):
                 fixes[row], likelihoods[row] = fix, each
-            measurement = evidence.measurement(own, points, weights)
+            candidates = evidence.candidates(own, points, weights)
             in_batch = {row: number for number, row in enumerate(rows)}
             for its_rows in batch:
                 if placed := [row for row in its_rows if fixes[row].x_m is not None]:
                     scanned = [(states[row].track, fixes[row], times_s[row]) for row in placed]
-                    measured = measurement.take([in_batch[row] for row in placed])
-                    tracked, round_ = filtered(self._filter, placed, scanned, measured)
+                    theirs = of_devices(candidates, [in_batch[row] for row in placed])
+                    tracked, round_ = filtered(self._filter, placed, scanned, theirs)
                     rounds.append(round_)
                     for row, fix in zip(placed, tracked, strict=True):
                         fixes[row] = fix

@@ -12,9 +12,9 @@ from locant.model.constants import TrackingConstants
 from locant.survey.scans import Floats, Scan
 from locant.survey.sources import Listening, unmeasured
 from locant.tracking.misses import CollectorMisses
-from locant.tracking.position_filter import Measurement
+from locant.tracking.position_filter import Candidates
 from locant.tracking.rooms import NO_ROOM, UNKNOWN_ROOM, Likelihoods
-from locant.tracking.track import position_m, variance_m2
+from locant.tracking.track import position_m
 
 _LEAST_SHARE = 1e-3  # A room with less of a scan's weight is as good as ruled out.
 
@@ -36,12 +36,21 @@ class MapEvidence:
         self._source_index = locator.source_index
         self.collectors = [each for each in locator.source_records if each.kind == "collector"]
         self._names = [each.name for each in self.collectors]
+        self._heard_everywhere = frozenset[str]()
+        if model and self.collectors:
+            heard = model.entries.source[model.entries.detection > constants.in_range_detection]
+            everywhere = np.flatnonzero(np.bincount(heard) == len(places))
+            self._heard_everywhere = frozenset(model.sources[each].name for each in everywhere)
         self.has_rooms = bool(places.is_named.any() or locator.drawn_rooms.rooms)
 
     def without_misses(self, scan: Scan, misses: CollectorMisses) -> Scan:
         """Eq. 18: the scan, with each collector that has probably missed it as unmeasured."""
         scan = self._source_index.spelled(scan)
-        listening = Listening(collectors=misses.truly_silent(scan, self._names))
+        silent = misses.truly_silent(scan, self._names)
+        # While most others hear the device, it is on the site, and these could all hear it there.
+        if 2 * sum(dbm is not None for dbm in scan.values()) > len(self._names):
+            silent -= self._heard_everywhere
+        listening = Listening(collectors=silent)
         missed = {self._names[each]: None for each in unmeasured(self.collectors, listening)}
         return missed | scan
 
@@ -54,13 +63,11 @@ class MapEvidence:
         surprise = 1 + gaps_db * gaps_db / (freedom * variances_db2[:, None])
         return np.asarray(matches.weights * surprise ** (-(freedom + 1) / 2))
 
-    def measurement(self, fixes: Sequence[Fix], points: Indices, weights: Floats) -> Measurement:
-        """Only the candidates on a fix's own level count. A fix without coordinates is at 0."""
+    def candidates(self, fixes: Sequence[Fix], points: Indices, weights: Floats) -> Candidates:
+        """Only those on a fix's own level count. A fix without coordinates is put at 0."""
         fix_m = np.array([*map(position_m, fixes)])
-        fix_variance_m2 = np.array([variance_m2(fix, self._constants) for fix in fixes])
         if not points.shape[1]:  # A method without candidates has only its fix.
-            one = np.ones((len(fixes), 1))
-            return Measurement(fix_m[:, None], 0 * one, one, fix_m, fix_variance_m2)
+            return Candidates(fix_m[:, None], np.zeros((len(fixes), 1)), np.ones((len(fixes), 1)))
         level = np.array([self._level_of.get((fix.floor, fix.building), 0) for fix in fixes])
         usable = (self._placed_level[points] == level[:, None]) & (weights > 0)
         # A fix can have coordinates from other levels alone, if its own has only rooms.
@@ -68,7 +75,7 @@ class MapEvidence:
         prior = self._prior[points]
         log_likelihood = np.log(weights / prior, out=np.full(prior.shape, -np.inf), where=usable)
         log_likelihood[~usable.any(axis=1), 0] = 0
-        return Measurement(positions_m, log_likelihood, prior, fix_m, fix_variance_m2)
+        return Candidates(positions_m, log_likelihood, prior)
 
     def room_likelihoods(
         self, fixes: Sequence[Fix], points: Indices, weights: Floats

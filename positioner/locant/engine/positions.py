@@ -8,7 +8,13 @@ import numpy as np
 
 from locant.matching.fix import Fix
 from locant.survey.scans import Floats
-from locant.tracking.position_filter import Measurement, Mixture, PositionFilter
+from locant.tracking.position_filter import (
+    Candidates,
+    Measurement,
+    Mixture,
+    PositionFilter,
+    of_devices,
+)
 from locant.tracking.track import Step, Track, position_m
 
 
@@ -27,10 +33,12 @@ def filtered(
     position_filter: PositionFilter,
     rows: list[int],
     scanned: Sequence[tuple[Track, Fix, float]],
-    measurement: Measurement,
+    candidates: Candidates,
 ) -> tuple[list[Fix], Round]:
     """Take in one scan of each track, given as its own fix and its time."""
     tracks, own, times_s = zip(*scanned, strict=True)
+    variances_m2 = np.array([*map(Track.variance_m2, tracks, own)])
+    measurement = Measurement(*candidates, np.array([*map(position_m, own)]), variances_m2)
     steps = list(map(Track.admit, tracks, own, times_s))
     fixes, states = list(own), list[Floats | None]([None] * len(own))
     for action in {step.action for step in steps}:
@@ -40,12 +48,12 @@ def filtered(
                 fixes[n] = tracks[n].held_against(own[n])
             continue
         if action == "start":
-            posterior = position_filter.start(measurement.take(chosen))
+            posterior = position_filter.start(of_devices(measurement, chosen))
             means_m = measurement.fix_m[chosen]  # With nothing to add, the fix is the scan's own.
         else:
             gaps_s = np.array([steps[n].gap_s for n in chosen])
             predicted = position_filter.predict([tracks[n].state for n in chosen], gaps_s)
-            posterior = position_filter.correct(predicted, measurement.take(chosen), gaps_s)
+            posterior = position_filter.correct(predicted, of_devices(measurement, chosen), gaps_s)
             means_m = posterior.mean_m
         for n, state, mean_m in zip(chosen, posterior.packed(), means_m.tolist(), strict=True):
             states[n] = tracks[n].state = state.copy()
@@ -69,7 +77,7 @@ def smoothed(
         backward = dict[int, Floats]()
         if ends:
             backward |= zip(
-                ends, position_filter.start(measurement.take(ends)).packed(), strict=True
+                ends, position_filter.start(of_devices(measurement, ends)).packed(), strict=True
             )
         if inner:
             gaps_s = np.array([later[tracks[n]][1] for n in inner])
@@ -79,7 +87,7 @@ def smoothed(
                 inner, position_filter.smoothed_m(forward, predicted).tolist(), strict=True
             ):
                 fixes[rows[n]] = _moved(fixes[rows[n]], at_m)
-            posterior = position_filter.correct(predicted, measurement.take(inner), gaps_s)
+            posterior = position_filter.correct(predicted, of_devices(measurement, inner), gaps_s)
             backward |= zip(inner, posterior.packed(), strict=True)
         for n, (track, step) in enumerate(zip(tracks, steps, strict=True)):
             if step.action == "correct":

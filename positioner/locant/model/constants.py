@@ -163,6 +163,7 @@ class TrackingConstants(Struct, frozen=True, kw_only=True):
     miss_memory_scans: float = 200.0
     least_miss_probability: float = 1e-5  # A less likely run of misses is real silence.
     longest_miss_scans: int = 60  # A longer silence is never taken for a run of misses.
+    in_range_detection: float = 0.25  # A point with more is in a collector's range.
     first_missed_scans: int = 4  # A collector that has never heard a device starts with this run.
 
     # Eq. 19: a device's gain.
@@ -195,7 +196,9 @@ class TrackingConstants(Struct, frozen=True, kw_only=True):
     degrees_of_freedom: float = 8.0  # Judged: fixes stray more often than a Gaussian allows.
     jitter: tuple[float, ...] = (0.5, 0.52, 0.005)  # Fitted. The new part of a fix's variance.
     mode_exponent: float = 0.3  # Fitted. Errors persist, so a scan says little of the mode.
-    default_radius_m: float = 10.0  # Judged, for methods that give none.
+    default_radius_m: float = 10.0  # Judged. For methods that give none, a track starts with this,
+    variance_per_scatter: float = 4.0  # and goes on by the fixes' scatter, as most error persists.
+    least_variance_m2: float = 1.0
 
     # Eq. 22: jumps. All are judged.
     gate_sd: float = 5.0

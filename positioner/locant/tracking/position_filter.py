@@ -4,7 +4,7 @@ Every array's first axis is the device, so that one call serves many.
 """
 
 from collections.abc import Sequence
-from typing import NamedTuple, Self
+from typing import NamedTuple, Self, TypeVar
 
 import numpy as np
 
@@ -38,21 +38,31 @@ class Mixture(NamedTuple):
         return cls(packed[..., split:-1], packed[..., :split].view(complex), packed[..., -1:])
 
 
-class Measurement(NamedTuple):
-    """One scan of each device."""
+class Candidates(NamedTuple):
+    """Those of one scan of each device."""
 
     positions_m: Positions  # (devices, candidates)
-    log_likelihood: Floats  # Of each candidate; −inf for one that is not to be used.
+    log_likelihood: Floats  # It is −inf for a candidate that is not to be used.
+    prior: Floats
+
+
+class Measurement(NamedTuple):
+    positions_m: Positions  # The first three are as in `Candidates`.
+    log_likelihood: Floats
     prior: Floats
     fix_m: Positions  # (devices,): the scan's own fix,
     fix_variance_m2: Floats  # and the variance of its error along each axis.
 
-    def take(self, devices: Sequence[int]) -> "Measurement":
-        """Some of the devices, in rising order."""
-        if len(devices) == len(self.fix_m):
-            return self
-        rows = np.array(devices)
-        return Measurement._make(each[rows] for each in self)
+
+Arrays = TypeVar("Arrays", Candidates, Measurement)
+
+
+def of_devices(arrays: Arrays, devices: Sequence[int]) -> Arrays:
+    """The part of some arrays for some of their devices, which are in rising order."""
+    if len(devices) == len(arrays[0]):
+        return arrays
+    rows = np.array(devices)
+    return type(arrays)(*(each[rows] for each in arrays))
 
 
 class PositionFilter:

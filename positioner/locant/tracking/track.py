@@ -31,6 +31,7 @@ class Track:
         "_filtered_m",
         "_fixes",
         "_own_m",
+        "_scatter_m2",
         "_seen_s",
         "_step_m",
         "_used_s",
@@ -46,8 +47,13 @@ class Track:
         self.last: Fix | None = None  # The tracked fix of the last scan that was not skipped.
         self._seen_s = self._used_s = self._error_m2 = self._white_m2 = 0.0
         self._own_m = self._step_m = 0j  # The last scan's own fix, and the step to it.
+        self._scatter_m2 = (constants.default_radius_m / RADIUS_PER_SD) ** 2
         self._filtered_m = self._velocity_m_s = 0j
         self._fixes, self._doubting = 0, False
+
+    def variance_m2(self, fix: Fix) -> float:
+        """Of a fix's error along each axis: by its radius, or else by how the fixes scatter."""
+        return (fix.radius_m / RADIUS_PER_SD) ** 2 if fix.radius_m else self._scatter_m2
 
     def admit(self, fix: Fix, time_s: float) -> Step:
         """Eq. 22, for a fix with coordinates."""
@@ -55,7 +61,7 @@ class Track:
         gap_s, self._seen_s = max(time_s - self._used_s, _LEAST_GAP_S), time_s
         action: Action = "start"
         if last and abs(since_s) < c.lost_s:
-            allowed_m2 = max(variance_m2(fix, c), self._error_m2) + c.running_m2_s * gap_s
+            allowed_m2 = max(self.variance_m2(fix), self._error_m2) + c.running_m2_s * gap_s
             far = abs(position_m(fix) - position_m(last)) ** 2 > c.gate_sd**2 * allowed_m2
             if not far and (fix.floor, fix.building) == (last.floor, last.building):
                 action = "correct"
@@ -88,11 +94,16 @@ class Track:
         That part makes successive steps between fixes point back and forth, as movement does not.
         """
         c, own_m = self._constants, position_m(fix)
-        self._error_m2 += (variance_m2(fix, c) - self._error_m2) / min(self._fixes, c.error_scans)
+        self._error_m2 += (self.variance_m2(fix) - self._error_m2) / min(self._fixes, c.error_scans)
         step_m = own_m - self._own_m if self._fixes > 1 else 0j
         white_m2 = -(step_m * self._step_m.conjugate()).real / 2
         white_m2 = max(-self._error_m2, min(white_m2, self._error_m2))
         self._white_m2 += (white_m2 - self._white_m2) / c.white_error_scans
+        if not fix.radius_m and self._fixes > 2:
+            # The second difference of white errors has six times their variance along each axis.
+            scatter_m2 = c.variance_per_scatter * abs(step_m - self._step_m) ** 2 / 12
+            scatter_m2 = min(max(scatter_m2, c.least_variance_m2), c.gate_sd * self._scatter_m2)
+            self._scatter_m2 += (scatter_m2 - self._scatter_m2) / c.white_error_scans
         self._own_m, self._step_m = own_m, step_m
         removed_m2 = c.white_error_share * max(self._white_m2, 0) * (self._fixes > 1)
         left_m2 = max(self._error_m2 - removed_m2, c.least_variance_share * self._error_m2)
@@ -112,8 +123,3 @@ class Track:
 
 def position_m(fix: Fix) -> complex:
     return complex(fix.x_m or 0, fix.y_m or 0)
-
-
-def variance_m2(fix: Fix, constants: TrackingConstants) -> float:
-    """Of a fix's error, along each axis."""
-    return ((fix.radius_m or constants.default_radius_m) / RADIUS_PER_SD) ** 2
