@@ -4,10 +4,12 @@ import logging
 import select
 import socket
 import ssl
+import sys
 import threading
 import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future
+from contextlib import suppress
 from typing import NamedTuple
 
 from paho.mqtt.client import Client, MQTTMessage, MQTTMessageInfo
@@ -81,6 +83,14 @@ class Link:
         if qos:
             self._receipt = receipt
         return receipt
+
+    def publish_all(self, messages: Sequence[Message]) -> None:
+        """As `publish` for each, in as few packets as will hold them."""
+        sock = self._client.socket() if self._client and len(messages) > 1 else None
+        _cork(sock, True)
+        for topic, payload, retained in messages:
+            self.publish(topic, payload, retain=retained)
+        _cork(sock, False)
 
     def poll(self, timeout_s: float) -> list[Message]:
         """Do the network's work, waiting up to `timeout_s` for some; return what arrived."""
@@ -207,6 +217,13 @@ class Link:
         self._client, self.connected, self.problem, self._refusal = None, False, problem, None
         self._retry_at_s = time.monotonic() + self._retry_s
         self._retry_s = min(2 * self._retry_s, RETRY_S[1])
+
+
+def _cork(sock: object, on: bool) -> None:
+    """Hold back partial packets, or send what was held. It is only quicker, and only on Linux."""
+    if sys.platform == "linux" and isinstance(sock, socket.socket):
+        with suppress(OSError):  # A publication has found the connection lost.
+            sock.setsockopt(socket.IPPROTO_TCP, socket.TCP_CORK, on)
 
 
 def _tls_context(broker: Broker) -> ssl.SSLContext:

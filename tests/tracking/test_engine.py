@@ -189,7 +189,7 @@ def test_a_table_is_followed_by_walk_and_time_whatever_the_order_of_its_rows():
 @pytest.mark.parametrize("method", ["extended", "wknn", "svm"])
 def test_smoothing_beats_tracking(method):
     hall = Hall(20)
-    engine, walk = Engine(Locator(hall.survey(), method)), wander(hall, 150, 0.5, 1, 4)
+    engine, walk = Engine(Locator(hall.survey(), method)), wander(hall, 600, 0.5, 1, 4)
     tracked_m, smoothed_m = (errors_m(f(walk), walk).mean() for f in (engine.track, engine.smooth))
     assert smoothed_m < 0.92 * tracked_m
 

@@ -29,7 +29,7 @@ def test_missed_bursts_change_no_room_and_a_move_is_followed(collectors, coordin
 
 
 def test_it_is_the_learned_misses_that_keep_the_room():
-    found = troubled(3, False, least_miss_probability=1.0)
+    found = troubled(3, False, least_miss_probability=1.0, in_range_detection=1.0)
     assert sum(map(changes, found.rare_bursts + found.nearest_misses)) > 3
 
 

@@ -35,7 +35,7 @@ def batches(devices: Sequence[DeviceState]) -> Iterator[list[list[int]]]:
         waiting.setdefault(device, deque()).append(row)
     while waiting:
         taken = [
-            [rows.popleft() for _ in range(min(len(rows), device.gain.scans_until_refresh()))]
+            [rows.popleft() for _ in range(min(len(rows), device.gain.scans_until_refresh))]
             for device, rows in waiting.items()
         ]
         yield [[row for row in rows if row is not None] for rows in zip_longest(*taken)]

@@ -81,8 +81,10 @@ class MapEvidence:
         self, fixes: Sequence[Fix], points: Indices, weights: Floats
     ) -> list[Likelihoods]:
         """For each scan, the rooms that it may be in. They are on the level of its fix."""
+        if not self.has_rooms:
+            return [Likelihoods()] * len(fixes)
         found: list[Likelihoods] = [{} for _ in fixes]
-        if self.has_rooms and points.shape[1]:
+        if points.shape[1]:
             level = np.array([self._level_of.get((fix.floor, fix.building), -1) for fix in fixes])
             weights = weights * self._room_weight[points]
             weights *= self._places.level[points] == level[:, None]

@@ -37,12 +37,12 @@ def filtered(
 ) -> tuple[list[Fix], Round]:
     """Take in one scan of each track, given as its own fix and its time."""
     tracks, own, times_s = zip(*scanned, strict=True)
-    variances_m2 = np.array([*map(Track.variance_m2, tracks, own)])
-    measurement = Measurement(*candidates, np.array([*map(position_m, own)]), variances_m2)
     steps = list(map(Track.admit, tracks, own, times_s))
+    actions, gaps_s, _, own_m, variances_m2 = zip(*steps, strict=True)
+    measurement = Measurement(*candidates, np.array(own_m), np.array(variances_m2))
     fixes, states = list(own), list[Floats | None]([None] * len(own))
-    for action in {step.action for step in steps}:
-        chosen = [n for n, step in enumerate(steps) if step.action == action]
+    for action in set(actions):
+        chosen = [n for n, each in enumerate(actions) if each == action]
         if action == "skip":
             for n in chosen:
                 fixes[n] = tracks[n].held_against(own[n])
@@ -51,13 +51,13 @@ def filtered(
             posterior = position_filter.start(of_devices(measurement, chosen))
             means_m = measurement.fix_m[chosen]  # With nothing to add, the fix is the scan's own.
         else:
-            gaps_s = np.array([steps[n].gap_s for n in chosen])
-            predicted = position_filter.predict([tracks[n].state for n in chosen], gaps_s)
-            posterior = position_filter.correct(predicted, of_devices(measurement, chosen), gaps_s)
+            gap_s = np.take(gaps_s, chosen)
+            predicted = position_filter.predict([tracks[n].state for n in chosen], gap_s)
+            posterior = position_filter.correct(predicted, of_devices(measurement, chosen), gap_s)
             means_m = posterior.mean_m
         for n, state, mean_m in zip(chosen, posterior.packed(), means_m.tolist(), strict=True):
             states[n] = tracks[n].state = state.copy()
-            fixes[n] = tracks[n].moved_to(mean_m, own[n], steps[n].gap_s)
+            fixes[n] = tracks[n].moved_to(mean_m, own[n], steps[n])
     return fixes, Round(rows, tracks, own, steps, measurement, states)
 
 

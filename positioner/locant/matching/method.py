@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, NamedTuple, Protocol
 
 from locant.matching.fix import Fix
 from locant.matching.readings import Readings
-from locant.model.arrays import Indices
+from locant.model.arrays import Indices, Singles
 from locant.model.constants import Constants
 from locant.model.places import Places
 from locant.survey.scans import Floats
@@ -22,7 +22,7 @@ class Matches(NamedTuple):
     # (scans, k), in proportion to each point's posterior. A scan of no known source has none.
     weights: Floats
     # (scans, k): how much stronger the scan is than each point; 0 if a method cannot tell.
-    gains_db: Floats
+    gains_db: Singles
 
 
 class Options(NamedTuple):

@@ -47,9 +47,11 @@ class PublishedMethod(ABC):
         if usable.any():
             fixes, points, weights = self.solve(readings.take(usable))
         if usable.all():
-            return Matches(fixes, points, weights, np.zeros(weights.shape))
+            return Matches(fixes, points, weights, np.zeros(weights.shape, np.float32))
         found, shape = iter(fixes), (size, points.shape[1])
         every = [next(found) if ok else UNKNOWN for ok in usable.tolist()]
-        matches = Matches(every, np.zeros(shape, np.intp), np.zeros(shape), np.zeros(shape))
+        matches = Matches(
+            every, np.zeros(shape, np.intp), np.zeros(shape), np.zeros(shape, np.float32)
+        )
         matches.points[usable], matches.weights[usable] = points, weights
         return matches

@@ -24,9 +24,11 @@ class Entries(NamedTuple):
     detection: Singles  # The probability of hearing it.
     evidence: Singles  # How many scans measured it at the points around; 0 is unmeasured.
 
-    def of_points(self, first: Any, last: Any) -> "Entries":
-        rows = slice(*self.point.searchsorted(np.array([first, last + 1], np.int32)))
+    def take(self, rows: slice) -> "Entries":
         return Entries._make(column[rows] for column in self)
+
+    def of_points(self, first: Any, last: Any) -> "Entries":
+        return self.take(slice(*self.point.searchsorted(np.array([first, last + 1], np.int32))))
 
     @classmethod
     def concat(cls, parts: Sequence["Entries"]) -> Self:

@@ -190,6 +190,5 @@ class Service:
         if not self.broker_connected:
             announcer.repeat()
             return
-        for topic, payload, retained in announcer.take():
-            self._link.publish(topic, payload, retain=retained)
+        self._link.publish_all(announcer.take())
         self._sync.published = True

@@ -43,7 +43,6 @@ def build(survey: Scans, options: Options) -> Extended:
     """The result depends on the survey alone. `options.previous` only saves time."""
     constants, previous = options.constants, options.previous
     whole = _Prepared.of(survey, constants, warn=True)
-    model = fit(whole.statistics, whole.chosen, previous.model if previous else None)
     base = survey.take(_calibrating_scans(survey, constants))
     digest = _digest(base, constants)
     if previous and previous.calibration_digest == digest:
@@ -51,6 +50,7 @@ def build(survey: Scans, options: Options) -> Extended:
     else:
         same = len(base) == len(survey)
         calibration = calibrate(*(whole if same else _Prepared.of(base, constants, warn=False)))
+    model = fit(whole.statistics, whole.chosen, previous.model if previous else None)
     fitted = Fitted(model, whole.rooms_among_coordinates, calibration, digest)
     return Extended(fitted, options.full_search)
 

@@ -60,7 +60,7 @@ class Estimator:
         if self.constants.dbscan and (wide.any() if points.ndim > 1 else wide):
             mean_m = np.array(mean_m)
             mean_m[wide] = self._main_cluster_m(positions_m[wide], weights[wide], multimodal_m)
-            spread_m = dot(weights, np.abs(positions_m - mean_m[..., None]))
+            spread_m = plain(dot(weights, np.abs(positions_m - mean_m[..., None])))
         return Estimate(mean_m, spread_m, level, room, share)
 
     def _main_cluster_m(self, positions_m: Positions, weights: Floats, eps_m: float) -> Positions:

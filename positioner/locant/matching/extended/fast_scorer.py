@@ -131,10 +131,10 @@ class FastScorer:
         foreign_square = dot(self.is_foreign[columns], terms[POWED_SQUARE])
         return Scored(points, weights, sums, own[0], foreign_square)
 
-    def gains_db(self, scored: Scored) -> Floats:
+    def gains_db(self, scored: Scored) -> Singles:
         """The full gain at each candidate."""
         sums = scored.sums
-        return np.asarray(self.full_gain_db(sums[_ROW.gain_db], sums[_ROW.readings]), float)
+        return np.asarray(self.full_gain_db(sums[_ROW.gain_db], sums[_ROW.readings]))
 
     def full_gain_db(self, gain_db: Any, readings: Any) -> Any:
         """Eq. 8's gain, with the pull of its prior undone."""

@@ -21,6 +21,9 @@ MEAN, WIDTH, DETECTION, EXPECTED_POWED, OFFSET, MEASURED = range(6)
 
 _FEWEST_OPENED = 6  # Leaves. By measurement, fewer lose accuracy on a map of large leaves.
 _GATHERED = 40_000  # Phasors at a time: by measurement, so many stay in a processor's cache.
+# By measurement, a matrix product over all sources is quicker than a gather up to so many.
+_DENSE_SOURCES_PER_READING = 6
+_ENTRIES_AT_A_TIME = 100_000  # Bounds the memory for compiling, beyond the index itself.
 _UNMEASURED_WIDTH_DB2 = 1e12  # So wide that no reading costs anything.
 
 Phasors = NDArray[np.complex64]
@@ -52,42 +55,24 @@ class SearchIndex:
 
     @classmethod
     def compile(cls, model: SignalModel, counted_weight: Singles, full_search: bool) -> Self:
-        c, entries = model.constants, model.entries
-        point = leaves(model.places, len(model.sources))
+        c, point = model.constants, leaves(model.places, len(model.sources))
         (count, slots), filled = point.shape, point != EMPTY
-        slot_of = np.zeros(len(model.places), np.intp)
-        slot_of[point[filled]] = np.flatnonzero(filled)
-        entry_slot = slot_of[entries.point]
-        pair = entries.source.astype(np.intp) * count + entry_slot // slots
-        block = np.zeros((len(model.sources) + 1, count), np.int32)
-        block.ravel()[pair] = 1
-        pairs = np.flatnonzero(block)
-        block.ravel()[pairs] = np.arange(1, len(pairs) + 1)
-
-        values = Fingerprints.never_heard((len(pairs) + 1, slots), c)
-        cell = block.ravel()[pair].astype(np.intp) * slots + entry_slot % slots
-        for plane, column in zip(values, entries[2:], strict=True):
-            plane.ravel()[cell] = column
-        cells = _cells(values, c)
-
-        detection, powed = cells[DETECTION].ravel()[cell], cells[EXPECTED_POWED].ravel()[cell]
-        weight = counted_weight[entries.source]
-        sums = [
-            np.bincount(entry_slot, weight * e, point.size) for e in (detection, powed, powed**2)
-        ]
-        totals = np.array(sums, np.float32).reshape(3, count, slots)
-
         size = filled.sum(axis=1, dtype=np.float32)
+        slot_of = np.zeros(len(model.places), np.int32)
+        slot_of[point[filled]] = np.flatnonzero(filled)
+        block, cells, totals = _laid_out(model, slot_of, point.shape, counted_weight)
+
         length, angle = (
-            values.detection**c.search_detection_exponent,
+            cells[DETECTION] ** c.search_detection_exponent,
             c.radians_per_db * cells[MEAN],
         )
-        cos, sin = np.vecdot(length, np.cos(angle)), np.vecdot(length, np.sin(angle))
+        phasors = (np.vecdot(length, np.cos(angle)) + 1j * np.vecdot(length, np.sin(angle)))[block]
+        phasors /= size
         measured_share = None
         if len(cells) > MEASURED:
             measured_share = 1 - (1 - cells[MEASURED]).sum(axis=1)[block] / size
 
-        readings = entries.detection.sum() / len(model.places)
+        readings = model.entries.detection.sum() / len(model.places)
         candidates = int(np.clip(c.comparisons / max(readings, 1), *c.candidates))
         placed = np.flatnonzero(model.places.has_coordinates[point[:, 0]])
         return cls(
@@ -97,7 +82,7 @@ class SearchIndex:
             block,
             cells,
             totals,
-            (cos + 1j * sin)[block] / size,
+            phasors,
             c.search_silence_cost * totals[0].sum(axis=1) / size,
             measured_share,
             count if full_search else min(max(candidates // slots, _FEWEST_OPENED), count),
@@ -131,22 +116,56 @@ class SearchIndex:
         return cost.argpartition(self.opened - 1)[..., : self.opened]
 
     def _agreement(self, columns: Indices, phasor: Phasors) -> Phasors:
-        if columns.ndim > 1 and len(columns) > (
-            step := 1 + _GATHERED // (1 + columns.shape[-1] * len(self.point))
-        ):
-            parts = (slice(first, first + step) for first in range(0, len(columns), step))
-            return np.concatenate([self._agreement(columns[part], phasor[part]) for part in parts])
-        return summed(phasor, self.phasors.take(columns, 0))
+        """The sum over a scan's readings of their phasors times each leaf's."""
+        if columns.ndim == 1:
+            return summed(phasor, self.phasors.take(columns, 0))
+        scans, readings = columns.shape
+        if len(self.phasors) < _DENSE_SOURCES_PER_READING * readings:
+            dense = np.zeros((scans, len(self.phasors)), np.complex64)
+            np.put_along_axis(dense, columns, phasor, 1)  # Only foreign sources repeat, with 0.
+            return dense @ self.phasors
+        step = 1 + _GATHERED // (1 + readings * len(self.point))
+        parts = (slice(first, first + step) for first in range(0, scans, step))
+        return np.concatenate([summed(phasor[p], self.phasors.take(columns[p], 0)) for p in parts])
 
     def read(self, columns: Indices, opened: Indices) -> Singles:
         """The (planes, ..., readings, candidates) cells."""
         blocks = self.block.take((columns * len(self.point))[..., None] + opened[..., None, :])
-        return self.cells.take(blocks, 1).reshape(len(self.cells), *columns.shape, self.candidates)
+        return self.cells.take(blocks, 1, mode="clip").reshape(
+            len(self.cells), *columns.shape, self.candidates
+        )
 
 
-def _cells(values: Fingerprints, c: Constants) -> Singles:
+def _laid_out(
+    model: SignalModel, slot_of: NDArray[np.int32], shape: tuple[int, ...], counted_weight: Singles
+) -> tuple[NDArray[np.int32], Singles, Singles]:
+    """The index's `block`, `cells` and `totals`, given each point's slot among (leaves, slots)."""
+    c, entries, (count, slots) = model.constants, model.entries, shape
+    block = np.zeros((len(model.sources) + 1, count), np.int32)
+    block[entries.source, slot_of[entries.point] // slots] = 1
+    used = np.flatnonzero(block)
+    block.ravel()[used] = np.arange(1, len(used) + 1)
+    planes = MEASURED + (not entries.evidence.all())
+    cells = np.empty((planes, len(used) + 1, slots), np.float32)
+    cells[:] = _planes(Fingerprints.never_heard((1, 1), c), c)[:planes]
+    totals = np.zeros((3, count * slots), np.float32)
+    for first in range(0, len(entries.point), _ENTRIES_AT_A_TIME):
+        part = entries.take(slice(first, first + _ENTRIES_AT_A_TIME))
+        point, source = part.point, part.source
+        leaf, slot = np.divmod(slot_of[point], slots)
+        found = _planes(Fingerprints(*part[2:]), c)
+        cell = block[source, leaf].astype(np.intp) * slots + slot
+        for plane, column in zip(cells, found, strict=False):
+            plane.ravel()[cell] = column
+        terms = found[DETECTION], found[EXPECTED_POWED], found[EXPECTED_POWED] ** 2
+        for total, term in zip(totals, terms, strict=True):
+            total += np.bincount(slot_of[point], counted_weight[source] * term, len(total))
+    return block, cells, totals.reshape(3, *shape)
+
+
+def _planes(values: Fingerprints, c: Constants) -> Singles:
     measured = values.evidence > 0
     width = np.where(measured, width_db2(values, c), _UNMEASURED_WIDTH_DB2)
     offset = hearing_cost(values, c) * measured - np.log(width)
-    planes = [values.mean_dbm, width, values.detection, expected_powed(values, c), offset]
-    return np.array(planes if measured.all() else [*planes, measured], np.float32)
+    planes = [values.mean_dbm, width, values.detection, expected_powed(values, c), offset, measured]
+    return np.array(planes, np.float32)

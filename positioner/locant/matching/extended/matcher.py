@@ -1,6 +1,7 @@
 """The default method, built: from readings to fixes."""
 
 from dataclasses import dataclass
+from itertools import repeat
 from typing import Any
 
 import numpy as np
@@ -8,7 +9,7 @@ import numpy as np
 from locant.matching.extended.calibration import Calibration, GoodnessOfFit
 from locant.matching.extended.estimate import Estimator
 from locant.matching.extended.fast_scorer import FastScorer, Scored
-from locant.matching.extended.stacks import stacks
+from locant.matching.extended.stacks import plain, stacks
 from locant.matching.fix import UNKNOWN, Fix
 from locant.matching.method import Matches
 from locant.matching.readings import Readings
@@ -48,59 +49,55 @@ class Extended:
         return self._fix(*self._solve(columns, dbm)[0])
 
     def match(self, readings: Readings) -> Matches:
+        scorer = self._scorer
         if readings.size == 1:
             fields, scored = self._solve(readings.columns, readings.dbm)
-            weights = scored.weights[None] * (scored.heard > 0)
-            return Matches(
-                [self._fix(*fields)],
-                scored.points[None],
-                weights,
-                self._scorer.gains_db(scored)[None],
-            )
+            weights, gains_db = scored.weights * (scored.heard > 0), scorer.gains_db(scored)
+            return Matches([self._fix(*fields)], scored.points[None], weights[None], gains_db[None])
         fixes = [UNKNOWN] * readings.size
-        points = np.zeros((readings.size, self._scorer.index.candidates), np.intp)
-        weights, gains_db = np.zeros(points.shape), np.zeros(points.shape)
+        points = np.empty((readings.size, scorer.index.candidates), np.intp)
+        weights, gains_db = np.empty(points.shape), np.empty(points.shape, np.float32)
         for rows, columns, dbm in stacks(readings, points.shape[1]):
             fields, scored = self._solve(columns, dbm)
             points[rows], weights[rows] = scored.points, scored.weights
-            gains_db[rows] = self._scorer.gains_db(scored)
+            gains_db[rows] = scorer.gains_db(scored)
             weights[rows[scored.heard == 0]] = 0
-            found = map(self._fix, *(field.tolist() for field in np.broadcast_arrays(*fields)))
+            found = map(self._fix, *(e.tolist() if np.ndim(e) else repeat(e) for e in fields))
             for row, fix in zip(rows.tolist(), found, strict=True):
                 fixes[row] = fix
         return Matches(fixes, points, weights, gains_db)
 
     def _solve(self, columns: Indices, dbm: Floats) -> tuple[tuple[Any, ...], Scored]:
-        """The arguments of `_fix`, and what they came from."""
-        calibration = self._calibration
-        scored = self._scorer.score(columns, dbm)
+        """The arguments of `_fix`, as arrays or for one scan as numbers, and their source."""
+        calibration, scored = self._calibration, self._scorer.score(columns, dbm)
         fit = GoodnessOfFit.of(scored, self._scorer)
         position_m, spread_m, level, room, share = self._estimator.estimate(
             scored.points, scored.weights, calibration.multimodal_m
         )
-        radius_m = calibration.radius_m(spread_m, fit.misfit)
-        confidence = calibration.confidence(share, fit)
+        radius_m, confidence = (
+            calibration.radius_m(spread_m, fit.misfit),
+            calibration.confidence(share, fit),
+        )
         known = calibration.is_known(fit)
-        return (scored.heard, known, position_m, level, room, radius_m, confidence), scored
+        return (scored.heard, known, plain(position_m), level, room, radius_m, confidence), scored
 
     def _fix(
         self,
         heard: float,
         known: bool,
-        position_m: complex,
+        at_m: complex,
         level: int,
         room: int,
         radius_m: float,
-        confidence: float,
+        confidence: float | None,
     ) -> Fix:
         if not (heard or self._has_quiet_points):
             return UNKNOWN
         (floor, building), name = self._levels[level], self._rooms[room]
-        probability = float(confidence) if floor or name or building else None
-        x_m = y_m = radius = None
-        if (at_m := complex(position_m)) == at_m:
-            x_m, y_m, radius = at_m.real, at_m.imag, float(radius_m)
+        if not (floor or name or building):
+            confidence = None
+        x_m, y_m, radius = (at_m.real, at_m.imag, radius_m) if at_m == at_m else (None, None, None)
         # Thrice as fast as Fix(...).
-        fields = ("located", x_m, y_m, floor, building, name, radius, probability, None, None, None)
+        fields = ("located", x_m, y_m, floor, building, name, radius, confidence, None, None, None)
         fix = tuple.__new__(Fix, fields)
         return fix if known else Fix("unknown", guess=fix)
