@@ -27,10 +27,10 @@ def batches(devices: Sequence[DeviceState]) -> Iterator[list[list[int]]]:
     A batch can be matched in one call, as no device's applied gain changes within it. It is a list
     of rounds, each of which has at most one scan of a device, and can be filtered in one call.
     """
-    waiting: dict[DeviceState, deque[int]] = {}
     if len(set(devices)) == len(devices):
         yield [list(range(len(devices)))]
         return
+    waiting: dict[DeviceState, deque[int]] = {}
     for row, device in enumerate(devices):
         waiting.setdefault(device, deque()).append(row)
     while waiting:

@@ -46,7 +46,7 @@ class Engine:
         self.locator, self._evidence = locator, MapEvidence(locator, self._constants)
 
     def use_map(self, locator: Locator) -> None:
-        """Go on with another map of the site. Tracks, gains and steady rooms carry over."""
+        """Go on with another map of the site. Tracks and steady rooms carry over."""
         before, after, places = self.locator.matcher.fitted, locator.matcher.fitted, locator.places
         # A gain is relative to the survey's radio, which a much changed survey may not share.
         same_radio = before and after and before.calibration_digest == after.calibration_digest
@@ -113,7 +113,8 @@ class Engine:
             likelihoods += found
             if smooth:
                 rounds += (each._replace(rows=[first + row for row in each.rows]) for each in run)
-        fixes = smoothed(self._filter, rounds, fixes)
+        if smooth:
+            fixes = smoothed(self._filter, rounds, fixes)
         fixes = self._with_rooms(states, fixes, likelihoods, times_s, backdate=smooth)
         return [fixes[place] for place in order.argsort()]
 

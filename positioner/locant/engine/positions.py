@@ -67,37 +67,44 @@ def smoothed(
     """Eq. 24: the same filter runs back from each track's end, and meets the forward one."""
     fixes = list(tracked)
     later: dict[Track, tuple[Floats, float]] = {}  # The backward state, and the gap to its scan.
-    following: dict[Track, Step] = {}
-    for rows, tracks, own, steps, measurement, states in reversed(rounds):
-        used = [n for n, state in enumerate(states) if state is not None]
-        ends, inner = (
-            [n for n in used if tracks[n] not in later],
-            [n for n in used if tracks[n] in later],
-        )
-        backward = dict[int, Floats]()
-        if ends:
-            backward |= zip(
-                ends, position_filter.start(of_devices(measurement, ends)).packed(), strict=True
-            )
-        if inner:
-            gaps_s = np.array([later[tracks[n]][1] for n in inner])
-            predicted = position_filter.predict([later[tracks[n]][0] for n in inner], gaps_s)
-            forward = Mixture.unpacked([states[n] for n in inner])
-            for n, at_m in zip(
-                inner, position_filter.smoothed_m(forward, predicted).tolist(), strict=True
-            ):
-                fixes[rows[n]] = _moved(fixes[rows[n]], at_m)
-            posterior = position_filter.correct(predicted, of_devices(measurement, inner), gaps_s)
-            backward |= zip(inner, posterior.packed(), strict=True)
-        for n, (track, step) in enumerate(zip(tracks, steps, strict=True)):
+    jumped: dict[Track, bool] = {}  # Whether the track jumped at the scan that follows.
+    for round_ in reversed(rounds):
+        backward, smoothed_m = _step_back(position_filter, round_, later)
+        for n, (row, track, step) in enumerate(
+            zip(round_.rows, round_.tracks, round_.steps, strict=True)
+        ):
+            if n in smoothed_m:
+                fixes[row] = _moved(fixes[row], smoothed_m[n])
             if step.action == "correct":
                 later[track] = backward[n], step.gap_s
             elif step.action == "start":
                 later.pop(track, None)
-            elif track in following and following[track].jumped:  # The odd scan was right.
-                fixes[rows[n]] = own[n]
-            following[track] = step
+            elif jumped.get(track):  # The scan that was skipped was right.
+                fixes[row] = round_.own[n]
+            jumped[track] = step.jumped
     return fixes
+
+
+def _step_back(
+    position_filter: PositionFilter, round_: Round, later: dict[Track, tuple[Floats, float]]
+) -> tuple[dict[int, Floats], dict[int, complex]]:
+    """By place in the round: the backward states, and the positions of scans with later ones."""
+    tracks, measurement = round_.tracks, round_.measurement
+    used = [n for n, state in enumerate(round_.states) if state is not None]
+    backward, smoothed_m = dict[int, Floats](), dict[int, complex]()
+    if ends := [n for n in used if tracks[n] not in later]:
+        started = position_filter.start(of_devices(measurement, ends))
+        backward |= zip(ends, started.packed(), strict=True)
+    if inner := [n for n in used if tracks[n] in later]:
+        states, gaps_s = zip(*(later[tracks[n]] for n in inner), strict=True)
+        predicted = position_filter.predict(states, np.array(gaps_s))
+        forward = Mixture.unpacked([round_.states[n] for n in inner])
+        means_m = position_filter.smoothed_m(forward, predicted).tolist()
+        smoothed_m |= zip(inner, means_m, strict=True)
+        scans = of_devices(measurement, inner)
+        corrected = position_filter.correct(predicted, scans, np.array(gaps_s))
+        backward |= zip(inner, corrected.packed(), strict=True)
+    return backward, smoothed_m
 
 
 def _moved(tracked: Fix, smoothed_m: complex) -> Fix:

@@ -1,5 +1,6 @@
 """A room that changes on evidence, and not on an odd scan (docs/model.md, Eq. 25)."""
 
+from dataclasses import dataclass, field
 from math import inf, log
 
 from locant.model.constants import TrackingConstants
@@ -13,31 +14,20 @@ Likelihoods = dict[str, float]  # Of each room that a scan may be in.
 _LEAST_LIKELIHOOD = 1e-6  # Of a room that has no candidate.
 
 
+@dataclass(slots=True, eq=False)
 class RoomFilter:
     """Carries each rival's log-likelihood ratio to the steady room, as Page's CUSUM test does."""
 
-    __slots__ = (
-        "_constants",
-        "_dissent",
-        "_dissenting",
-        "_entered_s",
-        "_evidence",
-        "_scans",
-        "_since",
-        "_time_s",
-        "backdated",
-        "steady",
-    )
-
-    def __init__(self, constants: TrackingConstants) -> None:
-        self._constants = constants
-        self.steady = UNKNOWN_ROOM
-        self.backdated = 0  # How many scans before the last one were already in the steady room.
-        self._evidence: dict[str, float] = {}
-        self._since: dict[str, int] = {}  # The scan with which each rival's evidence began.
-        self._scans = self._dissenting = 0
-        self._dissent = 0.0  # The share of scans that spoke for another room, and came to nothing.
-        self._entered_s = self._time_s = -inf
+    _constants: TrackingConstants
+    steady: str = UNKNOWN_ROOM
+    backdated: int = 0  # How many scans before the last one were already in the steady room.
+    _evidence: dict[str, float] = field(default_factory=dict)
+    _since: dict[str, int] = field(default_factory=dict)  # The scan with which each began.
+    _scans: int = 0
+    _dissenting: int = 0  # The latest scans in a row that spoke for another room.
+    _dissent: float = 0.0  # The share of scans that did so, and came to nothing.
+    _entered_s: float = -inf
+    _time_s: float = -inf
 
     def update(self, likelihoods: Likelihoods, time_s: float) -> None:
         """Take in one scan's likelihood of each room that it may be in."""

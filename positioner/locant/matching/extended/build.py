@@ -23,6 +23,8 @@ log = logging.getLogger(__name__)
 
 
 class _Prepared(NamedTuple):
+    """A survey made ready for fitting and for cross-validation."""
+
     radio_map: RadioMap
     statistics: PointStatistics
     chosen: Hyperparameters
