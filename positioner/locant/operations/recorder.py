@@ -54,7 +54,7 @@ class Recorder:
     ) -> Progress:
         """Start a timed run of a mobile collector or an enrolled device."""
         site = self.site
-        site.surveys.import_runs([])  # A site that cannot be changed says so now.
+        site.surveys.check_writable()  # Now, and not when the first scans are saved.
         enrolled = check_name(device, "device") in site.devices.enrolled()
         mode: Mode = "fixed" if enrolled else "mobile"
         place = replace(place, room=place.room.strip() and site.room_name(place.room))

@@ -49,6 +49,11 @@ class SurveyStore:
     def __init__(self, database: Database) -> None:
         self._database = database
 
+    def check_writable(self) -> None:
+        """Raise the LocantError that a change would, if the site cannot be changed."""
+        with self._database.writing():
+            pass
+
     def import_runs(
         self, runs: Iterable[tuple[str, Mode | None, Scans]], held: Iterable[Scans] = ()
     ) -> list[Imported]:
