@@ -1,7 +1,7 @@
 """From a device's scans to its fixes: match, filter, and then the room."""
 
 from collections.abc import Hashable, Iterable, Sequence
-from itertools import repeat
+from itertools import chain, repeat
 from math import isfinite
 from numbers import Real
 
@@ -24,7 +24,7 @@ from locant.model.arrays import Indices
 from locant.model.constants import TrackingConstants
 from locant.survey.scans import Floats, Scan, Scans
 from locant.tracking.gain import DeviceGain
-from locant.tracking.position_filter import PositionFilter, of_devices
+from locant.tracking.position_filter import Candidates, PositionFilter, of_devices
 from locant.tracking.rooms import NO_ROOM, UNKNOWN_ROOM, Likelihoods, RoomFilter
 from locant.tracking.track import Track
 from locant_common.errors import LocantError
@@ -53,7 +53,7 @@ class Engine:
         self.locator, self._evidence = locator, MapEvidence(locator, self._constants)
         drawn = (room.name for room in locator.drawn_rooms.rooms)
         rooms = {UNKNOWN_ROOM, NO_ROOM, None, *places.rooms, *drawn}
-        levels = set(zip(places.floors, places.buildings, strict=True))
+        levels = set(places.levels)
         for name, device in self._devices.items():
             if device.rooms.steady not in rooms:
                 self.forget_room(name)
@@ -132,29 +132,49 @@ class Engine:
         readings = locator.source_index.read(scans, live=True)
         if not (self._tracking and states):
             fixes, points, weights, _ = locator.matcher.match(readings)
+            weights = evidence.on_own_level(fixes, points, weights)
             return fixes, evidence.room_likelihoods(fixes, points, weights), []
         fixes, likelihoods, rounds = [UNKNOWN] * len(states), [Likelihoods()] * len(states), []
         for batch in batches(states):
-            rows = [row for each in batch for row in each]
+            rows = list(chain.from_iterable(batch))
             own, points, weights = self._matched(
                 [states[row].gain for row in rows],
                 readings.select(np.array(rows)),
                 [times_s[row] for row in rows],
             )
+            weights = evidence.on_own_level(own, points, weights)
             found = evidence.room_likelihoods(own, points, weights)
             for row, fix, each in zip(rows, own, found, strict=True):
                 fixes[row], likelihoods[row] = fix, each
             candidates = evidence.candidates(own, points, weights)
-            in_batch = {row: number for number, row in enumerate(rows)}
-            for its_rows in batch:
-                if placed := [row for row in its_rows if fixes[row].x_m is not None]:
-                    scanned = [(states[row].track, fixes[row], times_s[row]) for row in placed]
-                    theirs = of_devices(candidates, [in_batch[row] for row in placed])
-                    tracked, round_ = filtered(self._filter, placed, scanned, theirs)
-                    rounds.append(round_)
-                    for row, fix in zip(placed, tracked, strict=True):
-                        fixes[row] = fix
+            rounds += self._filter_batch(batch, candidates, states, times_s, fixes)
         return fixes, likelihoods, rounds
+
+    def _filter_batch(
+        self,
+        batch: list[list[int]],
+        candidates: Candidates,
+        states: Sequence[DeviceState],
+        times_s: Sequence[float],
+        fixes: list[Fix],
+    ) -> list[Round]:
+        """Replace the batch's own fixes in `fixes` with the tracked ones, a round at a time.
+
+        `candidates` are in the batch's order, and the other sequences are indexed by its rows.
+        """
+        in_batch = {row: number for number, row in enumerate(chain.from_iterable(batch))}
+        rounds = []
+        for rows in batch:
+            placed = [row for row in rows if fixes[row].x_m is not None]
+            if not placed:
+                continue
+            scanned = [(states[row].track, fixes[row], times_s[row]) for row in placed]
+            theirs = of_devices(candidates, [in_batch[row] for row in placed])
+            tracked, round_ = filtered(self._filter, placed, scanned, theirs)
+            rounds.append(round_)
+            for row, fix in zip(placed, tracked, strict=True):
+                fixes[row] = fix
+        return rounds
 
     def _matched(
         self, gains: Sequence[DeviceGain], readings: Readings, times_s: Sequence[float]

@@ -7,6 +7,7 @@ import numpy as np
 from locant.matching.fix import Fix
 from locant.matching.locator import Locator
 from locant.matching.method import Matches
+from locant.matching.weighted_mean import weight_by_label
 from locant.model.arrays import Indices
 from locant.model.constants import TrackingConstants
 from locant.survey.scans import Floats, Scan
@@ -26,9 +27,8 @@ class MapEvidence:
         self._constants, places, model = constants, locator.places, locator.model
         self._places = places
         self._positions_m = np.nan_to_num(places.positions_m)
-        self._placed_level = np.where(places.has_coordinates, places.level, -1)
-        levels = zip(places.floors, places.buildings, strict=True)
-        self._level_of = {names: level for level, names in enumerate(levels)}
+        self._has_coordinates = places.has_coordinates
+        self._level_of = {names: level for level, names in enumerate(places.levels)}
         self._prior = model.prior if model else np.ones(len(places))
         self._rooms = [room or NO_ROOM for room in places.rooms]
         areas = np.bincount(places.room, self._prior)[places.room]
@@ -63,13 +63,17 @@ class MapEvidence:
         surprise = 1 + gaps_db * gaps_db / (freedom * variances_db2[:, None])
         return np.asarray(matches.weights * surprise ** (-(freedom + 1) / 2))
 
+    def on_own_level(self, fixes: Sequence[Fix], points: Indices, weights: Floats) -> Floats:
+        """The weights, with 0 for each point that is not on the level of its scan's fix."""
+        level = np.array([self._level_of.get((fix.floor, fix.building), -1) for fix in fixes])
+        return np.asarray(weights * (self._places.level[points] == level[:, None]))
+
     def candidates(self, fixes: Sequence[Fix], points: Indices, weights: Floats) -> Candidates:
-        """Only those on a fix's own level count. A fix without coordinates is put at 0."""
+        """From weights `on_own_level`. A fix without coordinates is put at 0."""
         fix_m = np.array([*map(position_m, fixes)])
         if not points.shape[1]:  # A method without candidates has only its fix.
             return Candidates(fix_m[:, None], np.zeros((len(fixes), 1)), np.ones((len(fixes), 1)))
-        level = np.array([self._level_of.get((fix.floor, fix.building), 0) for fix in fixes])
-        usable = (self._placed_level[points] == level[:, None]) & (weights > 0)
+        usable = self._has_coordinates[points] & (weights > 0)
         # A fix can have coordinates from other levels alone, if its own has only rooms.
         positions_m = np.where(usable, self._positions_m[points], fix_m[:, None])
         prior = self._prior[points]
@@ -80,22 +84,17 @@ class MapEvidence:
     def room_likelihoods(
         self, fixes: Sequence[Fix], points: Indices, weights: Floats
     ) -> list[Likelihoods]:
-        """For each scan, the rooms that it may be in. They are on the level of its fix."""
+        """For each scan, the rooms that it may be in, from weights `on_own_level`."""
         if not self.has_rooms:
             return [Likelihoods()] * len(fixes)
         found: list[Likelihoods] = [{} for _ in fixes]
         if points.shape[1]:
-            level = np.array([self._level_of.get((fix.floor, fix.building), -1) for fix in fixes])
             weights = weights * self._room_weight[points]
-            weights *= self._places.level[points] == level[:, None]
-            count = len(self._rooms)
-            bins = self._places.room[points] + count * np.arange(len(fixes))[:, None]
-            sums = np.bincount(bins.ravel(), weights.ravel(), count * len(fixes)).reshape(-1, count)
-            rows, rooms = np.nonzero(sums > _LEAST_SHARE * sums.sum(axis=1, keepdims=True))
-            shares = sums[rows, rooms] / sums.sum(axis=1)[rows]
-            for row, room, share in zip(
-                rows.tolist(), rooms.tolist(), shares.tolist(), strict=True
-            ):
+            sums = weight_by_label(self._places.room[points], weights, len(self._rooms))
+            totals = sums.sum(axis=1)
+            rows, rooms = np.nonzero(sums > _LEAST_SHARE * totals[:, None])
+            shares = (sums[rows, rooms] / totals[rows]).tolist()
+            for row, room, share in zip(rows.tolist(), rooms.tolist(), shares, strict=True):
                 found[row][self._rooms[room]] = share
         return [
             {UNKNOWN_ROOM: 1.0} if fix.state == "unknown" else each or {fix.room or NO_ROOM: 1.0}

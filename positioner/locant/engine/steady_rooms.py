@@ -4,11 +4,12 @@ from collections.abc import Sequence
 from math import inf
 
 from locant.matching.drawn_rooms import DrawnRooms
-from locant.matching.fix import Fix
+from locant.matching.fix import Fix, fix_of_fields
 from locant.model.constants import TrackingConstants
 from locant.tracking.rooms import NO_ROOM, UNKNOWN_ROOM, Likelihoods, RoomFilter
 
-_SHARE_LIMITS = (0.5, 0.99)  # A drawn room that wins is the likelier, and is never certain.
+_LEAST_DRAWN_SHARE = 0.5  # By definition: a drawn room that wins is the likelier of the two.
+_MOST_DRAWN_SHARE = 0.99  # Judged. It keeps the likelihood of the scan's own room above 0.
 
 
 def among_drawn_rooms(
@@ -18,7 +19,7 @@ def among_drawn_rooms(
     (drawn, shares), found = drawn_rooms.weighed(fixes), list(likelihoods)
     for row, share in shares.items():
         if (room := drawn[row].room or NO_ROOM) != (own := fixes[row].room or NO_ROOM):
-            share = min(max(share, _SHARE_LIMITS[0]), _SHARE_LIMITS[1])
+            share = min(max(share, _LEAST_DRAWN_SHARE), _MOST_DRAWN_SHARE)
             found[row] = {room: share, own: 1 - share}
     return drawn, found
 
@@ -46,7 +47,7 @@ def steady_rooms(
 def with_steady_room(fix: Fix, steady: str) -> Fix:
     state = "unknown" if steady == UNKNOWN_ROOM else "located"
     room = None if steady in (UNKNOWN_ROOM, NO_ROOM) else steady
-    return tuple.__new__(Fix, (*fix[:-2], room, state))  # Thrice as fast as `_replace`.
+    return fix_of_fields((*fix[:-2], room, state))
 
 
 def held_in_steady_room(fix: Fix, likelihoods: Likelihoods, c: TrackingConstants) -> Fix:

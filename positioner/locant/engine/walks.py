@@ -9,7 +9,8 @@ from locant.model.arrays import Indices
 from locant.survey.scans import Floats, Labels
 from locant_common.errors import LocantError
 
-_LONGEST_TIE_S = 60.0  # Times lose their seconds, and seldom more.
+_LONGEST_TIE_S = 60.0  # Judged: times lose their seconds, and seldom more.
+_ASSUMED_GAP_S = 1.0  # Between rows whose times do not show it: a collector's default window.
 
 
 def in_order_of_time(labels: Labels) -> tuple[Indices, list[Hashable], list[float]]:
@@ -23,7 +24,7 @@ def in_order_of_time(labels: Labels) -> tuple[Indices, list[Hashable], list[floa
             f"Scan {untimed.argmax() + 1} has no time, so it cannot be tracked. "
             "Give every row a time, or none."
         )
-    times_s = np.arange(len(untimed), dtype=float) if untimed.all() else labels.time_s
+    times_s = _ASSUMED_GAP_S * np.arange(len(untimed)) if untimed.all() else labels.time_s
     walks = list(zip(labels.device.tolist(), labels.walk.tolist(), strict=True))
     times_s = _untied(walks, times_s.tolist())
     order = np.argsort(times_s, kind="stable")
@@ -39,8 +40,7 @@ def _untied(walks: Sequence[Hashable], times_s: Sequence[float]) -> Floats:
     for rows_at in ties.values():
         for time_s, next_s in pairwise([*sorted(rows_at), np.inf]):
             if len(rows := rows_at[time_s]) > 1:
-                step_s = (
-                    1.0 if next_s == np.inf else min(next_s - time_s, _LONGEST_TIE_S) / len(rows)
-                )
+                tie_s = min(next_s - time_s, _LONGEST_TIE_S)
+                step_s = _ASSUMED_GAP_S if next_s == np.inf else tie_s / len(rows)
                 spread_s[rows] += step_s * np.arange(len(rows))
     return spread_s

@@ -1,5 +1,7 @@
 """The answer for one scan."""
 
+from collections.abc import Callable
+from functools import partial
 from typing import Literal, NamedTuple
 
 RADIUS_PER_SD = 2.146  # The circle that holds nine tenths of a round Gaussian.
@@ -23,3 +25,6 @@ class Fix(NamedTuple):
 
 
 UNKNOWN = Fix("unknown")
+
+# Takes every field, in order, and checks nothing. About twice as fast as `Fix(...)`.
+fix_of_fields: Callable[[tuple[object, ...]], Fix] = partial(tuple.__new__, Fix)

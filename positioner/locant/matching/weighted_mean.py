@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from locant.matching.fix import Fix
+from locant.matching.fix import Fix, fix_of_fields
 from locant.model.arrays import Indices
 from locant.model.places import Places
 from locant.survey.scans import Floats
@@ -55,7 +55,14 @@ def fixes_at(places: Places, xy_m: Floats, level: Indices, room: Indices) -> lis
     labels = places.floors[level].tolist(), places.buildings[level].tolist()
     nothing = repeat(None)
     rows = zip(repeat("located"), x_m, y_m, *labels, places.rooms[room].tolist(), *[nothing] * 5)
-    return list(map(tuple.__new__, repeat(Fix), rows))  # Thrice as fast as Fix(...).
+    return list(map(fix_of_fields, rows))
+
+
+def weight_by_label(labels: Indices, weights: Floats, count: int) -> Floats:
+    """The (rows, count) sums of each row's weights, for labels from 0 to `count` - 1."""
+    bins = labels + np.arange(0, len(labels) * count, count)[:, None]
+    sums = np.bincount(bins.ravel(), weights.ravel(), len(labels) * count)
+    return np.asarray(sums, float).reshape(-1, count)
 
 
 def vote(labels: Indices, weights: Floats) -> Indices:

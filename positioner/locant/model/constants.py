@@ -170,15 +170,14 @@ class TrackingConstants(Struct, frozen=True, kw_only=True):
     small_gain_db: float = 7.0  # Fitted. Over the root of a scan's readings, such a gain is halved.
     gain_memory_scans: float = 300.0  # Judged: long enough to cover several places.
     gain_memory_s: float = 86_400.0  # Judged. An attenuation that lasts this long is the radio's.
+    first_gain_refresh_scans: int = 4  # Judged: soon, but not on one scan. The count then doubles.
     gain_refresh_scans: int = 16  # Judged. Scans between refreshes can be matched in one batch.
     recent_gain_weight: float = 0.4  # Scenario. Of each scan, in the recent gain.
     attenuated_db: float = 7.0  # Scenario. This far below its gain, a device is as likely covered,
     attenuated_width_db: float = 1.5  # and the odds of that grow by e with each such step.
     weakest_radio_db: float = -13.0  # Judged: hardly any radio is this far below the survey's.
     attenuated_confidence: float = 0.5  # Judged: a covered device is in a pocket or outside.
-    unobstructed_to_learn: float = (
-        0.8  # Scenario. A device that may well be covered teaches no gain.
-    )
+    unobstructed_to_learn: float = 0.8  # Scenario. A device that may be covered teaches no gain.
     gain_sd_db: float = 2.5  # Fitted. Of a scan's gain about its device's.
     unknown_gain_sd_db: float = 6.0  # Judged. Of a new device's gain about the survey's.
 

@@ -20,9 +20,9 @@ def infill_steps_m(places: Places, constants: Constants) -> Floats:
     """For each level, the pitch of its added points; 0 if its survey is dense enough without."""
     placed = places.has_coordinates
     stacked_m, level = places.stacked_m()[placed], places.level[placed]
-    second_m = KDTree(stacked_m).query(stacked_m, [3], distance_upper_bound=_FARTHEST_NEIGHBOUR_M)[
-        0
-    ]
+    tree = KDTree(stacked_m)
+    # The second-nearest point is the third that is found, as each finds itself first.
+    second_m, _ = tree.query(stacked_m, [3], distance_upper_bound=_FARTHEST_NEIGHBOUR_M)
     spacings_m = np.full(len(places.floors), _median_m(second_m))
     for points in groups(level):
         if len(points) >= _FEWEST_POINTS:

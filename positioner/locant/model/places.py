@@ -31,6 +31,11 @@ class Places:
         return replace(self, **{name: getattr(self, name)[points] for name in names})
 
     @property
+    def levels(self) -> list[tuple[str | None, str | None]]:
+        """The floor and the building of each level."""
+        return list(zip(self.floors, self.buildings, strict=True))
+
+    @property
     def positions_m(self) -> Positions:
         return np.asarray(self.xy_m @ np.array([1, 1j]))
 

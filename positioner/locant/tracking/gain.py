@@ -1,6 +1,6 @@
 """A device's gain: how much stronger its readings are than the survey's (docs/model.md, Eq. 19)."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from math import exp, inf
 
 from locant.matching.fix import Fix
@@ -18,8 +18,7 @@ class DeviceGain:
     estimate_db: float = 0.0
     variance_db2: float = inf  # Of a scan's gain about the estimate.
     applied_db: float = 0.0  # What is taken off its readings before they are matched.
-    # `applied_db` follows the estimate after 4 and 8 scans, and then regularly.
-    scans_until_refresh: int = 4
+    scans_until_refresh: int = field(init=False)  # Until `applied_db` next takes the estimate.
     unobstructed: float = 1.0  # The probability that nothing now attenuates it.
     _mean_db: float = 0.0
     _recent_db: float = 0.0
@@ -27,6 +26,9 @@ class DeviceGain:
     _scans: int = 0
     _learned: int = 0  # The scans that the mean has learned from.
     _time_s: float = 0.0
+
+    def __post_init__(self) -> None:
+        self.scans_until_refresh = self._constants.first_gain_refresh_scans
 
     def update(self, gain_db: float | None, readings: int, time_s: float) -> None:
         """Take in the gain that a scan's readings showed; None if it was not located."""

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from math import expm1, hypot, sqrt
 from typing import Literal, NamedTuple
 
-from locant.matching.fix import RADIUS_PER_SD, Fix
+from locant.matching.fix import RADIUS_PER_SD, Fix, fix_of_fields
 from locant.model.constants import TrackingConstants
 from locant.survey.scans import Floats
 
@@ -82,9 +82,8 @@ class Track:
         elif self._fixes > 2:
             self._learn_scatter(step_m, step.variance_m2)
         self._own_m, self._step_m = step.own_m, step_m
-        # Thrice as fast as `_replace`.
         fields = ("located", at_m.real, at_m.imag, fix.floor, fix.building, fix.room, radius_m)
-        self.last = tuple.__new__(Fix, fields + fix[len(fields) :])
+        self.last = fix_of_fields(fields + fix[len(fields) :])
         return self.last
 
     def held_against(self, fix: Fix) -> Fix:

@@ -7,7 +7,7 @@ import numpy as np
 
 from locant.matching.dbscan import dbscan
 from locant.matching.extended.stacks import dot, plain
-from locant.matching.weighted_mean import position_weights
+from locant.matching.weighted_mean import position_weights, weight_by_label
 from locant.model.arrays import Flags, Indices, Positions
 from locant.model.constants import Constants
 from locant.model.places import Places
@@ -85,6 +85,5 @@ def _vote(labels: Indices, count: int, points: Indices, weights: Floats) -> tupl
     if points.ndim == 1:
         votes = np.bincount(labels[points], weights).tolist()
         return votes.index(share := max(votes)), share
-    bins = labels[points] + np.arange(0, len(points) * count, count)[:, None]
-    table = np.bincount(bins.ravel(), weights.ravel(), len(points) * count).reshape(-1, count)
+    table = weight_by_label(labels[points], weights, count)
     return table.argmax(axis=1), table.max(axis=1)

@@ -10,7 +10,7 @@ from locant.matching.extended.calibration import Calibration, GoodnessOfFit
 from locant.matching.extended.estimate import Estimator
 from locant.matching.extended.fast_scorer import FastScorer, Scored
 from locant.matching.extended.stacks import plain, stacks
-from locant.matching.fix import UNKNOWN, Fix
+from locant.matching.fix import UNKNOWN, Fix, fix_of_fields
 from locant.matching.method import Matches
 from locant.matching.readings import Readings
 from locant.model.arrays import Flags, Indices
@@ -42,7 +42,7 @@ class Extended:
         index = self._scorer.index
         # Whether hearing nothing is itself a clue.
         self._has_quiet_points = index.totals[0][index.log_prior > -np.inf].min() < _QUIET_READINGS
-        self._levels = list(zip(self.places.floors, self.places.buildings, strict=True))
+        self._levels = self.places.levels
         self._rooms = self.places.rooms.tolist()
 
     def locate(self, columns: Indices, dbm: Floats) -> Fix:
@@ -97,7 +97,6 @@ class Extended:
         if not (floor or name or building):
             confidence = None
         x_m, y_m, radius = (at_m.real, at_m.imag, radius_m) if at_m == at_m else (None, None, None)
-        # Thrice as fast as Fix(...).
         fields = ("located", x_m, y_m, floor, building, name, radius, confidence, None, None, None)
-        fix = tuple.__new__(Fix, fields)
+        fix = fix_of_fields(fields)
         return fix if known else Fix("unknown", guess=fix)
