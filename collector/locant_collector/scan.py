@@ -29,12 +29,8 @@ class ScanBackend:
         schedule: ChannelSchedule,
         window_s: float,
     ) -> None:
-        self._kernel, self._radio, self._windower, self._schedule = (
-            kernel,
-            radio,
-            windower,
-            schedule,
-        )
+        self._kernel, self._radio = kernel, radio
+        self._windower, self._schedule = windower, schedule
         self._index = radio.interface.index
         self._window_s = window_s
         self._events = kernel.scan_events()
@@ -60,9 +56,8 @@ class ScanBackend:
 
     def _start(self, now_s: float) -> None:
         if not self._scanning_mhz:  # Or else the last attempt did not get through.
-            self._scanning_mhz = {
-                v.mhz for v in self._schedule.visits(self._radio.channels_mhz, now_s)
-            }
+            visits = self._schedule.visits(self._radio.channels_mhz, now_s)
+            self._scanning_mhz = {visit.mhz for visit in visits}
         try:
             self._kernel.start_scan(self._index, sorted(self._scanning_mhz))
         except OSError as error:

@@ -1,3 +1,4 @@
+from dataclasses import replace
 from types import SimpleNamespace
 
 import numpy as np
@@ -11,11 +12,14 @@ from locant_common.errors import LocantError
 from tests.matching.sites import KITCHEN, Hall, home
 
 
-def make_folds(survey, block_m=0):
-    radio_map = RadioMap.of(survey)
-    of_point, by = assign_folds(radio_map, FOLDS, block_m)
-    splits, _ = cross_validation_splits(survey)
-    return SimpleNamespace(fold=of_point[radio_map.point], by=by, splits=splits)
+def make_folds(survey):
+    """The splits, and the one in which each scan is tested."""
+    splits, by = cross_validation_splits(replace(survey, file_rows=np.arange(len(survey))))
+    fold = np.full(len(survey), -1)
+    for number, split in enumerate(splits):
+        fold[split.test.file_rows] = number
+    assert fold.min() == 0
+    return SimpleNamespace(fold=fold, by=by, splits=splits)
 
 
 def never_split(fold, *keys):
@@ -33,7 +37,8 @@ def test_a_points_repeats_stay_together():
 
 def test_the_points_of_a_block_stay_together():
     survey = Hall(20).survey(1)
-    fold = make_folds(survey, block_m=2.5).fold
+    radio_map = RadioMap.of(survey)
+    fold = assign_folds(radio_map, FOLDS, 2.5).of_point[radio_map.point]
     assert never_split(fold, *(survey.labels.xy_m // 2.5).T)
     assert len(set(fold)) == FOLDS
 

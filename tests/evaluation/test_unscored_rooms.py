@@ -3,11 +3,10 @@
 import json
 
 import pytest
-from click.testing import CliRunner
 
-from locant.cli import main
 from locant.operations.importing import import_files
 from locant.operations.quality import assess
+from tests.commands import output
 
 HEADER = "room,x,y,pi-a,pi-b\n"
 LEVELS_DBM = {"kitchen": (-45, -75), "office": (-75, -45), "hall": (-60, -60), "loft": (-85, -85)}
@@ -31,17 +30,14 @@ def evaluate(tmp_path):
         paths = [tmp_path / name for name in ("survey.csv", "test.csv")[: len(tables)]]
         for path, table in zip(paths, tables, strict=True):
             path.write_text(HEADER + table)
-        text, as_json = (
-            CliRunner().invoke(main, ["evaluate", *map(str, paths), *flags], catch_exceptions=False)
-            for flags in ([], ["--json"])
-        )
-        report = json.loads(as_json.stdout)
+        text = output("evaluate", *paths)
+        report = json.loads(output("evaluate", *paths, "--json"))
         if len(tables) == 1:
             import_files(tmp_path / "site.locant", paths, "fixed")
             quality = assess(tmp_path / "site.locant", "fixed", "extended").report
             assert quality.unscored_rooms == report["unscored_rooms"]
             assert quality.scores.room_hit == report["methods"]["extended"]["room_hit"]
-        return text.stdout, report["unscored_rooms"], report["methods"]["extended"]
+        return text, report["unscored_rooms"], report["methods"]["extended"]
 
     return run
 

@@ -51,8 +51,8 @@ def both_scores(locator, walks):
 )
 def test_real_walks(site, part, tracked_m, smoothed_m):
     locator, walks = public_locator(site), public(site, part)
-    for follow, most_m in ((Engine.track, tracked_m), (Engine.smooth, smoothed_m)):
-        scores = score(follow(Engine(locator), walks), walks.labels, walks.labels)
+    for way, most_m in ((Engine.track, tracked_m), (Engine.smooth, smoothed_m)):
+        scores = score(way(Engine(locator), walks), walks.labels, walks.labels)
         assert scores.mean_m <= 1.02 * most_m
         assert scores.coverage >= 0.85
     for fewer in (dropping(walks, 2), dropping(walks, 3), keeping(walks, 3)):
@@ -138,11 +138,11 @@ def test_results_do_not_depend_on_calls_on_other_devices_or_on_the_future():
     alone = [iter(follow(walk, walk.labels.time_s)) for walk in walks]
     expected_m = xy_of([next(alone[device]) for device, _, _ in stream])
     for size in (1, 7, 90):
-        tracker, fixes = Engine(hall_locator()), []
+        engine, fixes = Engine(hall_locator()), []
         for start in range(0, 90, size):
-            fixes += tracker.update_many(*zip(*stream[start : start + size], strict=True))
+            fixes += engine.update_many(*zip(*stream[start : start + size], strict=True))
         np.testing.assert_allclose(xy_of(fixes), expected_m, atol=1e-3)
-    assert tracker.update_many([], [], []) == []
+    assert engine.update_many([], [], []) == []
 
 
 def test_projected_coordinates_track_as_well_as_local_ones():
@@ -155,11 +155,11 @@ def test_projected_coordinates_track_as_well_as_local_ones():
 
 
 def test_a_forgotten_device_starts_anew():
-    tracker, scans = Engine(hall_locator()), list(new_hall().scans([HERE_M] * 6))
-    tracker.update_many(["cart"] * 5, scans[:5], range(5))
-    tracker.forget("cart")
-    tracker.forget("never seen")
-    assert tracker.update("cart", scans[5], 5) == pytest.approx(hall_locator().locate(scans[5]))
+    engine, scans = Engine(hall_locator()), list(new_hall().scans([HERE_M] * 6))
+    engine.update_many(["cart"] * 5, scans[:5], range(5))
+    engine.forget("cart")
+    engine.forget("never seen")
+    assert engine.update("cart", scans[5], 5) == pytest.approx(hall_locator().locate(scans[5]))
 
 
 @pytest.mark.parametrize("method", METHODS)

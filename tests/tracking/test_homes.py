@@ -1,5 +1,6 @@
 """Simulated homes whose collectors miss bursts, and phones that are pocketed or leave."""
 
+from dataclasses import replace
 from functools import cache
 
 import numpy as np
@@ -60,14 +61,16 @@ def test_an_hour_outside_is_not_learned_as_a_weak_radio():
 
 
 @pytest.mark.parametrize("gain_db", [-8, 8])
-def test_another_radio_is_as_sure_and_as_accurate_once_it_is_known(gain_db):
+def test_another_radio_is_as_sure_once_it_is_known(gain_db):
     rng, locator = np.random.default_rng(0), Locator(home())
     scans = [noisy({s: dbm + gain_db for s, dbm in OFFICE.items()}, rng, 2) for _ in range(60)]
     assert min(fix.confidence for fix in Engine(locator).track(scans)[20:]) > 0.9
+
+
+@pytest.mark.parametrize("gain_db", [-8, 8])
+def test_another_radio_is_as_accurate_on_real_walks(gain_db):
     engine, walks = Engine(Locator(public("tetam"))), public("tetam", "walks")
-    shifted = Scans(
-        walks.sources, walks.starts, walks.columns, walks.rss_dbm + gain_db, walks.labels
-    )
+    shifted = replace(walks, rss_dbm=walks.rss_dbm + gain_db)
     usual_m, shifted_m = (errors_m(engine.track(each), walks).mean() for each in (walks, shifted))
     assert shifted_m < (1.05 if gain_db < 0 else 1.1) * usual_m
 
@@ -85,11 +88,8 @@ def test_a_collector_that_is_really_out_of_range_is_evidence_again():
 @pytest.mark.parametrize("coordinates", [True, False])
 def test_the_rooms_of_a_real_drive(coordinates):
     engine, drive = Engine(Locator(flat_with_rooms("survey", coordinates))), flat_with_rooms("test")
-    single, tracked, smoothed = (
-        engine.locator.locate_many(drive),
-        engine.track(drive),
-        engine.smooth(drive),
-    )
+    single = engine.locator.locate_many(drive)
+    tracked, smoothed = engine.track(drive), engine.smooth(drive)
 
     def right(fixes, field):
         return np.mean(drive.labels.room == [getattr(fix, field) for fix in fixes])

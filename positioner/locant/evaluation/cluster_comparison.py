@@ -87,7 +87,7 @@ def _locate(radio_map: RadioMap, test: Scans) -> Iterator[tuple[str, float, dict
     starts = radio_map.cluster_starts
     clusters = np.arange(len(starts) - 1)
     # A head's fingerprint is the mean of its cluster's scans.
-    scan_cluster = radio_map.places.cluster[radio_map.point]
+    scan_cluster = places.cluster[radio_map.point]
     heads = Fingerprints(RadioMap(radio_map.survey, scan_cluster, places.take(starts[:-1])))
     known = np.isin(np.arange(len(radio_map.survey.sources)), radio_map.heard_sources)
 

@@ -6,10 +6,10 @@ from pathlib import Path
 import numpy as np
 
 from locant.evaluation.cluster_comparison import Clustering
-from locant.evaluation.clusterings import levels
 from locant.evaluation.figures import MAX_LEVELS, Axes, as_map, saved_figure
 from locant.evaluation.singular import SingularPair
 from locant.evaluation.terminal import level_name
+from locant.model.arrays import groups
 from locant.model.sec import enclosing_circles
 from locant.survey.scans import Floats
 
@@ -19,10 +19,9 @@ _MAX_PAIRS = 15  # The farthest, per floor.
 def plot_clusters(
     path: Path, compared: Mapping[str, Clustering], pairs: Sequence[SingularPair]
 ) -> None:
-    sec = compared["SEC"].radio_map
-    places = sec.places
-    largest = sorted(levels(sec), key=len, reverse=True)[:MAX_LEVELS]
-    centres_m, radii_m = enclosing_circles(places.xy_m, sec.places.cluster)
+    places = compared["SEC"].radio_map.places
+    largest = sorted(groups(places.level), key=len, reverse=True)[:MAX_LEVELS]
+    centres_m, radii_m = enclosing_circles(places.xy_m, places.cluster)
     with saved_figure(path, 4.8 * len(compared), 0.3 + 4 * len(largest)) as figure:
         figure.suptitle(
             "Points by cluster. Circles: SEC's. Lines: the farthest pairs that are close in signal."
@@ -34,16 +33,14 @@ def plot_clusters(
             where = level_name(places.buildings[level], places.floors[level])
             here = [pair for pair in pairs if places.level[pair.first] == level][:_MAX_PAIRS]
             for axes, (name, clustering) in zip(row, compared.items(), strict=True):
-                xy_m, cluster = (
-                    clustering.radio_map.places.xy_m[points],
-                    clustering.radio_map.places.cluster[points],
-                )
+                shown = clustering.radio_map.places.take(points)
+                xy_m, cluster = shown.xy_m, shown.cluster
                 size = np.clip(6000 / len(points), 2, 24)
                 axes.scatter(*xy_m.T, c=cluster % 20, cmap="tab20", vmin=-0.5, vmax=19.5, s=size)
                 for pair in here:
                     axes.plot(*places.xy_m[[pair.first, pair.second]].T, color="k", linewidth=0.6)
                 as_map(axes, f"{name}: {where}" if where else name)
-            clusters = np.unique(sec.places.cluster[points])
+            clusters = np.unique(places.cluster[points])
             _circles(row[0], centres_m[clusters], radii_m[clusters])
 
 

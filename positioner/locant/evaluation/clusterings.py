@@ -1,14 +1,14 @@
 """SEC beside the clusterings that its paper compares it with: k-means on RSS, and a grid."""
 
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import replace
 from math import isqrt
 
 import numpy as np
 from scipy.cluster.vq import kmeans2
 
-from locant.model.arrays import Indices
+from locant.model.arrays import Indices, groups
 from locant.model.radio_map import RadioMap
 from locant.model.sec import enclosing_circles
 from locant.survey.scans import Floats, Scans
@@ -60,18 +60,12 @@ def by_grid(sec: RadioMap) -> RadioMap:
 
 def _per_level(sec: RadioMap, divide: Callable[[Indices], Indices]) -> RadioMap:
     cluster = np.zeros(len(sec.places), np.intp)
-    for points in levels(sec):
+    for points in groups(sec.places.level):
         cluster[points] = points[0] + divide(points)
     cluster = np.unique(cluster, return_inverse=True)[1]
     order = np.argsort(cluster, kind="stable")
     point = np.argsort(order)[sec.point]
     return replace(sec, point=point, places=replace(sec.places, cluster=cluster).take(order))
-
-
-def levels(radio_map: RadioMap) -> Iterator[Indices]:
-    """The points of each level."""
-    for level in np.unique(radio_map.places.level):
-        yield np.flatnonzero(radio_map.places.level == level)
 
 
 def circle_centres_m(radio_map: RadioMap) -> Floats:
@@ -93,10 +87,6 @@ CLUSTERINGS: dict[str, tuple[Callable[[RadioMap], RadioMap], Callable[[RadioMap]
 
 def micd_m(radio_map: RadioMap, heads_m: Floats) -> float:
     """The mean intra-cluster distance (Eq. 33), averaged over the clusters."""
-    from_head_m = np.hypot(*(radio_map.places.xy_m - heads_m[radio_map.places.cluster]).T)
-    return float(
-        np.mean(
-            np.bincount(radio_map.places.cluster, from_head_m)
-            / np.bincount(radio_map.places.cluster)
-        )
-    )
+    cluster = radio_map.places.cluster
+    from_head_m = np.hypot(*(radio_map.places.xy_m - heads_m[cluster]).T)
+    return float(np.mean(np.bincount(cluster, from_head_m) / np.bincount(cluster)))

@@ -19,7 +19,7 @@ _MAX_LINES = 300  # From truth to fix, per map. More would hide the points.
 
 def plot_errors(path: Path, experiment: Experiment, results: Sequence[Result]) -> None:
     """The maps and the rooms show the first method."""
-    truth, first = experiment.truth, results[0]
+    truth, surveyed, first = experiment.truth, experiment.surveyed, results[0]
     errors = errors_m(first.fixes, truth)
     scored = ~np.isnan(errors)
     counts = Counter(zip(truth.building[scored], truth.floor[scored], strict=True))
@@ -38,13 +38,9 @@ def plot_errors(path: Path, experiment: Experiment, results: Sequence[Result]) -
             axes = next(slots)
             here = scored & (truth.building == building) & (truth.floor == floor)
             _error_map(axes, truth, first, np.flatnonzero(here))
-            surveyed = (experiment.surveyed.building == building) & (
-                experiment.surveyed.floor == floor
-            )
-            surveyed_m = np.unique(experiment.surveyed.xy_m[surveyed], axis=0)
-            axes.scatter(
-                surveyed_m[:, 0], surveyed_m[:, 1], s=3, color="0.8", linewidths=0, zorder=0
-            )
+            on_level = (surveyed.building == building) & (surveyed.floor == floor)
+            x_m, y_m = np.unique(surveyed.xy_m[on_level], axis=0).T
+            axes.scatter(x_m, y_m, s=3, color="0.8", linewidths=0, zorder=0)
             as_map(axes, f"{first.method}: {level_name(building, floor) or 'errors by place'}")
 
 

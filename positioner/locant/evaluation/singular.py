@@ -5,9 +5,9 @@ from typing import NamedTuple
 import numpy as np
 from scipy.spatial import KDTree
 
-from locant.evaluation.clusterings import levels
 from locant.matching.fingerprints import EUCLIDEAN
 from locant.matching.search import ClusterSearch, smallest
+from locant.model.arrays import groups
 from locant.model.radio_map import RadioMap
 from locant_common.readings import SILENT_DBM
 
@@ -29,7 +29,7 @@ def singular_pairs(radio_map: RadioMap) -> list[SingularPair]:
     above_floor_db, unmeasured = search.fingerprints.means_db, radio_map.unmeasured()
     listed = above_floor_db + unmeasured * np.nan
     pairs = {}
-    for points in levels(radio_map):
+    for points in groups(places.level):
         spacing_m = np.median(KDTree(places.xy_m[points]).query(places.xy_m[points], [2])[0])
         for point in points[search.fingerprints.squares[points] > 0].tolist():
             entries = slice(*listed.indptr[point : point + 2])

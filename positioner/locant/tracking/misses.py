@@ -36,9 +36,8 @@ class CollectorMisses:
         for name in collectors:
             if (dbm := scan.get(name, SILENT_DBM)) is None:
                 continue
-            link = self._links.get(name) or self._links.setdefault(
-                name, _Link(c.first_missed_scans)
-            )
+            if (link := self._links.get(name)) is None:
+                link = self._links[name] = _Link(c.first_missed_scans)
             if dbm == SILENT_DBM:
                 link.silent_scans += 1
                 prior = c.miss_prior_scans

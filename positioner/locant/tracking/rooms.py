@@ -11,7 +11,8 @@ NO_ROOM = ""  # On the map, in a part that has no room.
 
 Likelihoods = dict[str, float]  # Of each room that a scan may be in.
 
-_LEAST_LIKELIHOOD = 1e-6  # Of a room that has no candidate.
+_LEAST_LIKELIHOOD = 1e-6  # Of a room that has no candidate. It keeps each ratio finite.
+_LEAST_GAP_S = 1.0  # A collector's default window. Quicker scans need no more evidence for a move.
 
 
 @dataclass(slots=True, eq=False)
@@ -64,7 +65,7 @@ class RoomFilter:
         """A move is likelier after a silence, and soon after another move."""
         c = self._constants
         dwell_s = min(abs(time_s - self._entered_s), c.longest_dwell_s)
-        against_change = log(max(dwell_s, c.shortest_dwell_s) / max(gap_s, 1.0))
+        against_change = log(max(dwell_s, c.shortest_dwell_s) / max(gap_s, _LEAST_GAP_S))
         scans = max((c.change_log_odds + against_change) / c.most_log_ratio, c.fewest_scans)
         scans += c.scans_per_dissent * max(self._dissent - c.usual_dissent, 0)
         return scans * c.most_log_ratio

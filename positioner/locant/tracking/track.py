@@ -101,11 +101,9 @@ class Track:
         That part makes successive steps between fixes point back and forth, as movement does not.
         """
         c, error_m2 = self._constants, self._error_m2
-        white_m2 = max(-error_m2, min(-(step_m * self._step_m.conjugate()).real / 2, error_m2))
-        self._white_m2 = white_m2 = (
-            self._white_m2 + (white_m2 - self._white_m2) / c.white_error_scans
-        )
-        removed_m2 = 0.0 if jumped or white_m2 < 0 else c.white_error_share * white_m2
+        latest_m2 = max(-error_m2, min(-(step_m * self._step_m.conjugate()).real / 2, error_m2))
+        self._white_m2 += (latest_m2 - self._white_m2) / c.white_error_scans
+        removed_m2 = 0.0 if jumped else c.white_error_share * max(self._white_m2, 0)
         left_m2 = max(error_m2 - removed_m2, c.least_variance_share * error_m2)
         return RADIUS_PER_SD * sqrt(left_m2 + max(lag_m * lag_m / 2 - removed_m2, 0))
 
