@@ -11,16 +11,20 @@ if TYPE_CHECKING:
     from locant.matching.fix import Fix
     from locant.matching.locator import Locator
     from locant.operations.files import open_locator, read_scans, read_survey
+    from locant.survey.placements import Placement
     from locant.survey.scans import Scans
+    from locant.tables.placements import read_placements
 
 __all__ = [
     "Engine",
     "Fix",
     "LocantError",
     "Locator",
+    "Placement",
     "Scans",
     "__version__",
     "open_locator",
+    "read_placements",
     "read_scans",
     "read_survey",
 ]
@@ -30,8 +34,10 @@ _HOMES = {
     "Engine": "engine.engine",
     "Fix": "matching.fix",
     "Locator": "matching.locator",
+    "Placement": "survey.placements",
     "Scans": "survey.scans",
     "open_locator": "operations.files",
+    "read_placements": "tables.placements",
     "read_scans": "operations.files",
     "read_survey": "operations.files",
 }

@@ -8,6 +8,7 @@ from locant.cli.devices import devices
 from locant.cli.evaluate import evaluate
 from locant.cli.locate import locate
 from locant.cli.serve import serve
+from locant.cli.sources import sources
 from locant.cli.survey import survey
 from locant.cli.tables import export, import_
 from locant.cli.watch import status, watch
@@ -26,6 +27,7 @@ from locant_common.options import Program
         import_,
         locate,
         serve,
+        sources,
         status,
         survey,
         watch,

@@ -1,6 +1,7 @@
 """The way in: a survey and a method make a locator, which turns scans into fixes."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from importlib import import_module
 from typing import Self
 
@@ -15,6 +16,7 @@ from locant.model.constants import Constants
 from locant.model.signal_model import SignalModel
 from locant.survey.layout import Room
 from locant.survey.levels import with_levels
+from locant.survey.placements import Placement
 from locant.survey.scans import Scan, Scans
 from locant_common.errors import LocantError
 
@@ -37,12 +39,28 @@ class Locator:
         """
         if method not in BUILDERS:
             raise LocantError(f"There is no method {method!r}. Choose from {', '.join(METHODS)}.")
+        if survey.placements and not len(survey) and method != DEFAULT_METHOD:
+            raise LocantError(needs_survey(method))
         # Imported now, as only building needs scipy, which takes seconds to load on a Pi.
         module, name = BUILDERS[method]
         build = getattr(import_module(f"locant.matching.{module}"), name)
         survey = with_levels(survey)
         options = Options(full_search, constants or Constants(), previous)
         self._adopt(method, build(survey, options), survey.drawn_rooms)
+
+    @classmethod
+    def from_placements(
+        cls,
+        placements: Iterable[Placement],
+        survey: Scans | None = None,
+        *,
+        constants: Constants | None = None,
+    ) -> Self:
+        """A map from where the sources are. A survey of any size refines it."""
+        checked = {each.source: each for each in map(Placement.checked, placements)}
+        survey = Scans.from_dicts([]) if survey is None else survey
+        survey = replace(survey, placements=tuple(checked.values()), levels_resolved=False)
+        return cls(survey, constants=constants)
 
     def _adopt(self, name: str, method: Method, drawn_rooms: Sequence[Room]) -> None:
         self.method, self.matcher = name, method
@@ -77,6 +95,13 @@ class Locator:
         locator = cls.__new__(cls)
         locator._adopt(DEFAULT_METHOD, Extended(fitted), drawn_rooms)
         return locator
+
+
+def needs_survey(method: str) -> str:
+    return (
+        f"The method {method!r} needs a survey, and the site has only placed sources. "
+        f"Use the method {DEFAULT_METHOD!r}, or record a survey."
+    )
 
 
 def unpack_map(data: bytes) -> tuple[Fitted, list[Room]]:

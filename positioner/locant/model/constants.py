@@ -148,6 +148,62 @@ class Constants(Struct, frozen=True, kw_only=True):
     search_detection_exponent: float = 0.35  # Survey. A rare source still says where it is.
     search_silence_cost: float = 0.06  # Survey. Against 1 for hearing a source as expected.
 
+    # Eq. 26: a grid around placed sources. A spacing is that of the sources.
+    source_spacing_limits_m: tuple[float, float] = (3.0, 30.0)  # Judged: a flat and a warehouse.
+    grid_pitch: float = 0.25  # Survey. In spacings,
+    fewest_grid_steps: float = 10.0  # unless fewer steps than this would span the sources.
+    link_spacings: float = 2.2  # Survey. People walk between sources that are this near,
+    longest_link_m: float = 60.0  # and between groups of them up to this far apart,
+    link_width: float = 0.15  # and stray from those lines by so many spacings.
+
+    # Eq. 27: the propagation model.
+    access_point_dbm: float = -38.0  # Survey. At a metre, as a phone hears it.
+    collector_dbm: float = -44.0  # Survey. Phones and tags send with less power.
+    placed_height_m: float = 1.2  # Survey. Of a source above or below the device.
+    wall_db_per_m: float = 0.15  # Survey.
+    floor_db: float = 18.0  # Survey. For each floor between,
+    storey_m: float = 3.0  # which is so much higher.
+    floors_between_buildings: float = 2.0  # Judged: two outer walls.
+    own_room_m: float = 2.0  # Judged. The distance to a source that has only a room, in that room
+    other_room_m: float = 7.0  # and in any other.
+    half_heard_dbm: float = -82.0  # Survey. A source this strong is heard half as often
+    most_detection: float = 0.9  # as the nearest ones.
+    weakest_mean_dbm: float = -87.0  # Survey. The mean of the readings of a far source.
+    hearing_fade_db: float = 7.0  # Survey. How gradually a source drops out of hearing.
+    shadowing_db: float = 7.0  # Survey: 5.5 to 10.6 dB about each site's own path loss.
+    propagation_evidence: float = 0.1  # Judged: a guess is worth a small part of a scan.
+    level_prior_readings: float = 10.0  # Survey. So many readings move the level halfway,
+    stretch_prior_db2: float = 20_000.0  # readings that spread this much the slope,
+    offset_prior_readings: float = 10.0  # so many of one source its own offset,
+    correction_prior_readings: float = 2.0  # and so many at one spot the model there.
+    correction_reach: float = 0.4  # Survey. In spacings.
+
+    # Eq. 28: from placed sources to a survey.
+    distinct_spot_m: float = 1.0  # Judged. Nearer recordings count as one spot.
+    dense_spots: int = 8  # Survey. With so many within a spacing, the survey's points take over.
+    covered_spacings: float = 0.6  # Survey. This near to a spot, a point is covered.
+    complete_share: float = 0.75  # Survey. A level's survey is complete if so much is covered,
+    complete_spots: int = 12  # by at least so many spots,
+    complete_spots_per_source: float = 3.0  # and so many for each source.
+    outside_spacings: float = 2.0  # Judged. Even then, a point so far from any spot stays.
+    recorded_rooms_prior: float = 0.01  # Judged. Of the grid, once a survey of rooms is complete.
+    # Survey. What Eqs. 8 to 17 use in place of the values above, where there is no survey.
+    unsurveyed: tuple[tuple[str, float], ...] = (
+        ("gain_prior_readings", 0.2),
+        ("detection_cost", 0.3),
+        ("likelihood_exponent", 18.0),
+        ("euclidean_exponent", 3.0),
+        ("sorensen_exponent", 2.0),
+        ("cosine_exponent", 2.5),
+        ("foreign_weight", 0.0),  # Most of what a device hears is not placed.
+        ("faintest_db", 30.0),  # The level is a guess.
+        ("comparisons", 2000.0),
+    )
+    unsurveyed_error: float = 0.5  # Survey. The usual error, in spacings.
+    unsurveyed_radius_scale: float = 4.0  # Survey.
+    unsurveyed_least_radius: float = 0.6  # Survey. In spacings.
+    unsurveyed_confidence_slope: float = 0.5  # Survey.
+
 
 class TrackingConstants(Struct, frozen=True, kw_only=True):
     """Of following a device over time: `Engine(locator, constants=TrackingConstants(...))`.

@@ -57,7 +57,7 @@ def fit(
     scans_nearby = np.vecdot(neighbours.kernel_weights(), statistics.scans[neighbours.rows])
     path_loss = PathLoss.of(statistics, c)
     smoother = _Smoother(statistics, places, neighbours, scans_nearby, path_loss, chosen)
-    fitted = _entries_by_digest(previous) if previous else {}
+    fitted = _entries_by_digest(previous) if previous and previous.level_digests else {}
     digests, parts = list[bytes](), list[Entries]()
     for points in groups(places.level):
         digests.append(smoother.digest(points))

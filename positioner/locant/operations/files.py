@@ -90,10 +90,13 @@ def _read_rows(path: Path, expected: Collection[str] = ()) -> Scans:
 
 
 def _mode_of(site: Site, wanted: Mode | None) -> Mode:
-    modes = [mode for mode in site.surveys.modes() if wanted in (None, mode)]
+    """A mode with a survey comes before one that has only placed sources."""
+    known = [*site.surveys.modes(), *site.mapped_modes(), *site.placements.modes()]
+    modes = [mode for mode in known if wanted in (None, mode)]
     if not modes:
         raise LocantError(
             f"{site.path} has no {f'{wanted} ' if wanted else ''}survey. "
-            "Add one with `locant import` or `locant survey record`."
+            "Add one with `locant import` or `locant survey record`, "
+            "or start without one by `locant sources place`."
         )
     return modes[0]

@@ -7,9 +7,11 @@ from functools import cache
 from pathlib import Path
 
 import locant_common
-from locant.matching.locator import Locator, unpack_map
+from locant.matching.locator import Locator, needs_survey, unpack_map
+from locant.matching.names import DEFAULT_METHOD
 from locant.storage.map_store import StoredMap
 from locant.storage.site import Site
+from locant.survey.placements import shortfall
 from locant_common.errors import LocantError
 from locant_common.readings import Mode
 
@@ -38,9 +40,21 @@ def site_locator(site: Site, mode: Mode, method: str) -> Locator:
 
 
 def site_locators(path: Path, method: str) -> dict[Mode, Locator]:
-    """A map for each mode that has a survey."""
+    """A map for each mode that can have one."""
     site = Site(path)
-    return {mode: site_locator(site, mode, method) for mode in site.surveys.modes()}
+    return {mode: site_locator(site, mode, method) for mode in servable_modes(site, method)}
+
+
+def servable_modes(site: Site, method: str) -> list[Mode]:
+    """The published methods need a survey."""
+    return site.mapped_modes() if method == DEFAULT_METHOD else site.surveys.modes()
+
+
+def no_map_reason(site: Site, method: str = DEFAULT_METHOD) -> str | None:
+    """Why a site's placed sources give no map by this method. None if they do, or it has none."""
+    for mode in sorted({*site.placements.modes()} - {*servable_modes(site, method)}):
+        return shortfall(site.placements.all(mode)) or needs_survey(method)
+    return None
 
 
 @cache

@@ -10,7 +10,7 @@ import time
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 
-from locant.operations.maps import site_locators
+from locant.operations.maps import no_map_reason, servable_modes, site_locators
 from locant.operations.recorder import SAVE_EVERY_S, Recorder
 from locant.service.calls import CallQueue
 from locant.service.history import WRITE_EVERY_S, History
@@ -25,7 +25,10 @@ POLL_SITE_EVERY_S = 0.25  # An edit seems to take effect at once, for one small 
 CHECK_MAPS_EVERY_S = 0.05  # It only compares two numbers in memory, so it can add little delay.
 SETTLE_MODES_EVERY_S = 2.0  # Positions do not wait for it.
 RETRY_S = 5.0  # After the site file could not be read. Long enough to spare a failing disk.
-NO_SURVEY = "The site has no survey yet, so every position is unknown. Record or import one."
+NO_SURVEY = (
+    "The site has no survey yet, so every position is unknown. "
+    "Record or import one, or place the sources."
+)
 
 Job = Callable[[], None]
 
@@ -47,7 +50,7 @@ class SiteSync:
         self._survey_revision: int | None = None
         self._devices_revision: int | None = None
         self._unconfirmed_removals: Sequence[str] = ()
-        self._has_maps = True
+        self._no_map_reason: str | None = None
         self._failures: dict[Job, str] = {}
         positioner.on_sighting.append(self.recorder.hear)
         if history_days:
@@ -96,7 +99,7 @@ class SiteSync:
     @property
     def problem(self) -> str | None:
         """Why the site file cannot be used, or why there is no map."""
-        return next(iter(self._failures.copy().values()), None if self._has_maps else NO_SURVEY)
+        return next(iter(self._failures.copy().values()), self._no_map_reason)
 
     def _poll_site(self) -> None:
         revision = self._site.revision()
@@ -130,13 +133,14 @@ class SiteSync:
         revision = site.revision().survey  # The polled one may be outdated by now.
         if revision == self.map_revision:
             return
-        surveyed = site.surveys.modes()
-        maps = run_in_subprocess(site_locators, site.path, self._method) if surveyed else {}
+        modes = servable_modes(site, self._method)
+        maps = run_in_subprocess(site_locators, site.path, self._method) if modes else {}
+        reason = None if maps else no_map_reason(site, self._method) or NO_SURVEY
 
         def use_maps() -> None:
             self._positioner.use_maps(maps)
-            self._has_maps, self.map_revision = bool(maps), revision
+            self._no_map_reason, self.map_revision = reason, revision
 
         self._calls.call(use_maps)
-        if not maps:
-            log.warning(NO_SURVEY)
+        if reason:
+            log.warning(reason)

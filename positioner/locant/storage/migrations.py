@@ -14,6 +14,16 @@ MIGRATIONS = {
         # Format 1 did not record whether an import stated its mode.
         "UPDATE runs SET mode_guessed = 1 WHERE digest NOT NULL",
         "DELETE FROM maps",
+        """CREATE TABLE placements (
+            source TEXT PRIMARY KEY,
+            x_m REAL,
+            y_m REAL,
+            floor TEXT NOT NULL,
+            building TEXT NOT NULL,
+            room TEXT NOT NULL,
+            mode TEXT NOT NULL CHECK (mode IN ('mobile', 'fixed')),
+            mode_guessed INTEGER NOT NULL
+        )""",
     ),
 }
 FORMAT_VERSION = max(MIGRATIONS)

@@ -1,11 +1,12 @@
-"""Settling the mode of imported runs, which their sources' names can only suggest.
+"""Settling the mode of imported runs and placed sources, which names can only suggest.
 
 A recorded run's mode is certain, and so is one that the user stated. A run that heard the same
 sources as a certain one has its mode, since access points and collectors do not share names.
+The sources that are placed in one mode, by a guess or not, count as one run.
 """
 
 import sqlite3
-from collections.abc import Set
+from collections.abc import Sequence, Set
 from typing import NamedTuple
 
 import numpy as np
@@ -15,14 +16,14 @@ from locant_common.readings import SILENT_DBM, Mode
 
 
 class StoredRun(NamedTuple):
-    id: int
+    id: int | None  # None for placed sources.
     mode: Mode
     guessed: bool
     heard: Set[str]
 
 
-def mode_of_similar_run(db: sqlite3.Connection, heard: Set[str]) -> tuple[Mode, bool] | None:
-    """The mode of the stored run that best shares these sources, and whether it is a guess."""
+def mode_of_similar_sources(db: sqlite3.Connection, heard: Set[str]) -> tuple[Mode, bool] | None:
+    """The mode of the run that best shares these sources, and whether it is a guess."""
     similar = _runs_sharing(db, heard, only_guessed=False)
     best = max(similar, key=lambda run: (not run.guessed, len(run.heard & heard)), default=None)
     return (best.mode, best.guessed) if best else None
@@ -30,18 +31,20 @@ def mode_of_similar_run(db: sqlite3.Connection, heard: Set[str]) -> tuple[Mode, 
 
 def guessed_runs_sharing(db: sqlite3.Connection, heard: Set[str]) -> list[StoredRun]:
     """The guessed runs that share these sources, directly or through one another."""
-    found: dict[int, StoredRun] = {}
-    while runs := _runs_sharing(db, heard, only_guessed=True, skipped=found.keys()):
-        found |= {run.id: run for run in runs}
+    found: list[StoredRun] = []
+    while runs := _runs_sharing(db, heard, only_guessed=True, skipped=found):
+        found += runs
         heard = {*heard}.union(*(run.heard for run in runs))
-    return list(found.values())
+    return found
 
 
 def settle(db: sqlite3.Connection, mode: Mode, heard: Set[str]) -> bool:
     """Make `mode` certain for the guessed runs that share these sources. True if one changed."""
     runs = guessed_runs_sharing(db, heard)
     update = "UPDATE runs SET mode = ?, mode_guessed = 0 WHERE id = ?"
-    db.executemany(update, [(mode, run.id) for run in runs])
+    db.executemany(update, [(mode, run.id) for run in runs if run.id])
+    placed = [(mode, source) for run in runs if not run.id for source in run.heard]
+    db.executemany("UPDATE placements SET mode = ?, mode_guessed = 0 WHERE source = ?", placed)
     return any(run.mode != mode for run in runs)
 
 
@@ -55,12 +58,18 @@ def state_mode(db: sqlite3.Connection, run: int, mode: Mode) -> None:
 
 
 def _runs_sharing(
-    db: sqlite3.Connection, heard: Set[str], *, only_guessed: bool, skipped: Set[int] = frozenset()
+    db: sqlite3.Connection,
+    heard: Set[str],
+    *,
+    only_guessed: bool,
+    skipped: Sequence[StoredRun] = (),
 ) -> list[StoredRun]:
     query = "SELECT id, mode, mode_guessed FROM runs WHERE mode_guessed OR NOT ?"
-    runs = [row for row in db.execute(query, [only_guessed]) if row[0] not in skipped]
+    skipped_ids = {run.id for run in skipped}
+    runs = [row for row in db.execute(query, [only_guessed]) if row[0] not in skipped_ids]
     names = dict(db.execute("SELECT id, name FROM sources")) if runs else {}
-    sharing = []
+    placed = _placed(db, only_guessed)
+    sharing = [each for each in placed if each not in skipped and share_sources(each.heard, heard)]
     for run, mode, guessed in runs:
         listened = db.execute("SELECT source FROM run_sources WHERE run = ?", [run]).fetchall()
         if heard.isdisjoint(names.get(source) for (source,) in listened):
@@ -69,6 +78,14 @@ def _runs_sharing(
         if share_sources(its_heard, heard):
             sharing.append(StoredRun(run, mode, bool(guessed), its_heard))
     return sharing
+
+
+def _placed(db: sqlite3.Connection, only_guessed: bool) -> list[StoredRun]:
+    query = "SELECT mode, mode_guessed, source FROM placements WHERE mode_guessed OR NOT ?"
+    sources: dict[tuple[Mode, bool], set[str]] = {}
+    for mode, guessed, source in db.execute(query, [only_guessed]):
+        sources.setdefault((mode, bool(guessed)), set()).add(source)
+    return [StoredRun(None, *key, names) for key, names in sources.items()]
 
 
 def _heard_ids(db: sqlite3.Connection, run: int) -> list[int]:

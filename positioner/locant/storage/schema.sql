@@ -64,6 +64,18 @@ CREATE TABLE rooms (
     outline_m TEXT NOT NULL -- A JSON list of [x, y].
 );
 
+-- Where the user says that a source is. The survey need not have heard it.
+CREATE TABLE placements (
+    source TEXT PRIMARY KEY,
+    x_m REAL,
+    y_m REAL,
+    floor TEXT NOT NULL,
+    building TEXT NOT NULL,
+    room TEXT NOT NULL,
+    mode TEXT NOT NULL CHECK (mode IN ('mobile', 'fixed')),
+    mode_guessed INTEGER NOT NULL
+);
+
 CREATE TABLE device_macs (mac TEXT PRIMARY KEY, device TEXT NOT NULL);
 
 -- Removed devices whose retained topics the positioner has yet to clear.

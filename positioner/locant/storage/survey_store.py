@@ -23,7 +23,13 @@ from locant.storage.run_labels import (
     run_places,
     shared_label,
 )
-from locant.storage.run_modes import guessed_runs_sharing, mode_of_similar_run, settle, state_mode
+from locant.storage.run_modes import (
+    guessed_runs_sharing,
+    mode_of_similar_sources,
+    settle,
+    state_mode,
+)
+from locant.storage.source_names import rename_source
 from locant.survey.room_names import room_name, with_room_names
 from locant.survey.runs import Run, mode_that_fits, sources_of
 from locant.survey.scans import Labels, Scans
@@ -180,6 +186,13 @@ class SurveyStore:
             if db.execute(placeless, [run]).fetchone():
                 raise LocantError(f"Run {run} would have no place. Give it a room, or x and y.")
 
+    def rename_source(self, old: str, new: str) -> None:
+        """`new` takes over the readings and the placement of `old`. It may have some already."""
+        with self._database.writing("survey") as db:
+            self._verify(db)  # New checksums would hide the damage.
+            for scan in rename_source(db, old, new):
+                _store_checksums(db, "id = ?", scan)
+
     def scans(self, mode: Mode) -> Scans:
         """Every scan of a mode, with what could not have been heard marked as unmeasured."""
         of_mode = "run IN (SELECT id FROM runs WHERE mode = ?)"
@@ -259,7 +272,7 @@ def _import_run(
     if stated:
         mode, guessed = stated, False
     else:
-        mode, guessed = mode_of_similar_run(db, heard) or (mode_that_fits(scans.sources), True)
+        mode, guessed = mode_of_similar_sources(db, heard) or (mode_that_fits(scans.sources), True)
     if not guessed:
         settle(db, mode, heard)
     run = _insert_run(db, mode, name, digest=digests[mode], mode_guessed=guessed)

@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 from locant.survey.fills import silent_cells
 from locant.survey.label_text import label, place_labels
 from locant.survey.layout import Room
+from locant.survey.placements import Placement
 from locant_common.errors import LocantError
 from locant_common.readings import SILENT_DBM, STRONGEST_DBM, WEAKEST_DBM, source_key
 
@@ -111,6 +112,7 @@ class Scans:
     levels_resolved: bool = False  # Whether `with_levels` has placed the scans without a floor.
     # Where each scan is in the table that it was read from, as an editor counts rows or lines.
     file_rows: NDArray[np.int32] | None = None
+    placements: Sequence[Placement] = ()  # The site's placed sources, of the survey's mode.
 
     @classmethod
     def from_dicts(cls, scans: Iterable[Scan], **labels: Any) -> Self:
@@ -199,6 +201,7 @@ class Scans:
             {source: mhz for part in parts for source, mhz in part.source_mhz.items()},
             tuple(drawn_rooms),
             all(part.levels_resolved for part in parts),
+            placements=tuple(dict.fromkeys(each for part in parts for each in part.placements)),
         )
 
     def __len__(self) -> int:

@@ -2,10 +2,12 @@
 
 import hashlib
 import logging
+from dataclasses import replace
 from typing import NamedTuple, Self
 
 import numpy as np
 
+from locant.matching.extended.calibration import Calibration
 from locant.matching.extended.calibration_fit import calibrate
 from locant.matching.extended.matcher import Extended, Fitted
 from locant.matching.method import Options
@@ -13,11 +15,14 @@ from locant.model.arrays import Flags, numbered_rows
 from locant.model.constants import Constants
 from locant.model.coordinates import with_sound_coordinates
 from locant.model.fitting import Hyperparameters, fit
+from locant.model.handover import Surveyed, combined
 from locant.model.radio_map import RadioMap
 from locant.model.service_periods import with_service_periods
 from locant.model.signal_distance import rooms_among_coordinates
 from locant.model.statistics import PointStatistics
+from locant.survey.placements import shortfall
 from locant.survey.scans import PLACE_LABELS, Scans
+from locant_common.errors import LocantError
 
 log = logging.getLogger(__name__)
 
@@ -42,9 +47,27 @@ class _Prepared(NamedTuple):
 
 
 def build(survey: Scans, options: Options) -> Extended:
-    """The result depends on the survey alone. `options.previous` only saves time."""
-    constants, previous = options.constants, options.previous
-    whole = _Prepared.of(survey, constants, warn=True)
+    """The result depends on the survey and its placements. `options.previous` only saves time."""
+    constants, problem = options.constants, shortfall(survey.placements)
+    if problem and survey.placements and not len(survey):
+        raise LocantError(problem)
+    try:
+        whole = _Prepared.of(survey, constants, warn=True)
+    except LocantError as error:
+        if problem:
+            raise
+        if len(survey):
+            log.warning("Only the placed sources are used. %s", error)
+        return Extended(_with_placements(survey, None, None, constants), options.full_search)
+    fitted = _fitted(survey, whole, options.previous)
+    if not problem:
+        fitted = _with_placements(survey, whole.statistics, fitted, constants)
+    return Extended(fitted, options.full_search)
+
+
+def _fitted(survey: Scans, whole: _Prepared, previous: Fitted | None) -> Fitted:
+    """The map of the survey alone."""
+    constants = whole.chosen.constants
     base = survey.take(_calibrating_scans(survey, constants))
     digest = _digest(base, constants)
     if previous and previous.calibration_digest == digest:
@@ -53,8 +76,26 @@ def build(survey: Scans, options: Options) -> Extended:
         same = len(base) == len(survey)
         calibration = calibrate(*(whole if same else _Prepared.of(base, constants, warn=False)))
     model = fit(whole.statistics, whole.chosen, previous.model if previous else None)
-    fitted = Fitted(model, whole.rooms_among_coordinates, calibration, digest)
-    return Extended(fitted, options.full_search)
+    return Fitted(model, whole.rooms_among_coordinates, calibration, digest)
+
+
+def _with_placements(
+    survey: Scans, statistics: PointStatistics | None, alone: Fitted | None, constants: Constants
+) -> Fitted:
+    """The map of the placed sources, with that of the survey `alone` where there is one."""
+    surveyed = Surveyed(statistics, alone.model) if statistics and alone else None
+    model, spacing_m, share, position_share = combined(survey, surveyed, constants)
+    if alone and not share:
+        return replace(alone, model=model)
+    calibration = Calibration.unsurveyed(model.constants, spacing_m)
+    if alone:
+        calibration = alone.calibration.toward(calibration, share, position_share)
+    # A recorded room takes its position from the grid: from its own part, if it has one.
+    places = model.places
+    among = ~np.isin(np.arange(len(places.rooms)), places.room[places.has_coordinates])
+    placed_rooms = {each.room for each in survey.placements if each.x_m is None}
+    among &= np.array([room not in placed_rooms for room in places.rooms])
+    return Fitted(model, among, calibration, b"")
 
 
 def _calibrating_scans(survey: Scans, constants: Constants) -> Flags:

@@ -61,6 +61,27 @@ class Calibration(NamedTuple):
             least_similarity=c.default_similarity,
         )
 
+    @classmethod
+    def unsurveyed(cls, c: Constants, spacing_m: float) -> Self:
+        """For a propagation model, whose errors grow with the spacing of the sources (Eq. 28)."""
+        return cls.uncalibrated(c)._replace(
+            usual_error_m=c.unsurveyed_error * spacing_m,
+            radius_scale=c.unsurveyed_radius_scale * spacing_m ** (1 - c.spread_exponent),
+            least_radius_m=c.unsurveyed_least_radius * spacing_m,
+            confidence_slope=c.unsurveyed_confidence_slope,
+        )
+
+    def toward(self, other: Self, share: float, position_share: float) -> Self:
+        """Weighted means with `other`, which has these shares of the map and of its positions."""
+        of_radius = "usual_error_m", "radius_scale", "least_radius_m"
+        others = "confidence_slope", "confidence_scale", "usual_misfit", "least_similarity"
+        shares = dict.fromkeys(of_radius, position_share) | dict.fromkeys(others, share)
+        means: dict[str, Any] = {
+            name: (1 - part) * getattr(self, name) + part * getattr(other, name)
+            for name, part in shares.items()
+        }
+        return other._replace(**means)
+
     @property
     def multimodal_m(self) -> float:
         return self.constants.multimodal_errors * self.usual_error_m

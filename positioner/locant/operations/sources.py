@@ -1,0 +1,43 @@
+"""Placing a site's sources, and renaming them."""
+
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import replace
+from pathlib import Path
+
+from locant.operations.maps import no_map_reason
+from locant.storage.site import Site
+from locant.survey.placements import Placement, source_name
+from locant.survey.room_names import room_name
+from locant.tables.placements import read_placements
+from locant_common.readings import Mode, source_key
+
+_KINDS = {"mobile": "access point", "fixed": "fixed collector"}
+
+
+def place_sources(site: Site, placements: Iterable[Placement]) -> list[Placement]:
+    """Place or move sources, all or none. Gives them as the site now has them."""
+    checked = [each.checked() for each in placements]
+    site.placements.put(checked)
+    names = {each.source for each in checked}
+    return [each for each in site.placements.all() if each.source in names]
+
+
+def place_from_file(site_path: Path, path: Path, mode: Mode | None = None) -> list[str]:
+    """Place a table's sources, creating the site if need be. Gives a report, in lines."""
+    placements = [replace(each, mode=mode) for each in read_placements(path)]
+    if not site_path.exists():  # Refuse a bad name before a new site is made.
+        for room in filter(None, (each.room for each in placements)):
+            room_name(room)
+    site = Site(site_path, create=True)
+    counts = Counter(each.mode or "" for each in place_sources(site, placements))
+    report = [
+        f"{path.name}: placed {count:,} {_KINDS[its_mode]}{'s' * (count > 1)}"
+        for its_mode, count in counts.items()
+    ]
+    return [*report, *filter(None, [no_map_reason(site)])]
+
+
+def rename_source(site: Site, old: str, new: str) -> None:
+    """The survey's readings of `old`, and its placement, become those of `new`."""
+    site.surveys.rename_source(source_key(old), source_name(new))
