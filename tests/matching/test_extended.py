@@ -12,7 +12,6 @@ import pytest
 from locant import LocantError, Locator, Scans
 from locant.evaluation.scores import score
 from locant.matching.archive import pack
-from locant.service.survey_health import expected_at
 from tests.matching.sites import KITCHEN, OFFICE, Hall, errors_m, noisy, xy_of
 
 FLAT = {
@@ -253,14 +252,6 @@ def test_a_tiny_survey_of_points(points, each):
     assert np.mean(errors_m(fixes, test) < radii_m) > 0.85
     assert errors_m(fixes, test).mean() < 2.5
     assert np.median(radii_m) < 12
-
-
-def test_the_expected_readings_are_the_surveyed_ones(flat, hall):
-    expected = expected_at(flat, flat.locate(KITCHEN))
-    assert {source: dbm for source, (dbm, _) in expected.items()} == pytest.approx(KITCHEN, abs=2)
-    locator, survey, _ = hall
-    expected = expected_at(locator, locator.locate(survey[100]))
-    assert np.median([abs(dbm - expected[source][0]) for source, dbm in survey[100].items()]) < 3
 
 
 def test_a_stored_map_gives_the_same_fixes(hall, flat):

@@ -6,6 +6,7 @@ from locant.cli.clusters import clusters
 from locant.cli.demo import demo
 from locant.cli.devices import devices
 from locant.cli.evaluate import evaluate
+from locant.cli.learn import learn
 from locant.cli.locate import locate
 from locant.cli.serve import serve
 from locant.cli.sources import sources
@@ -25,6 +26,7 @@ from locant_common.options import Program
         evaluate,
         export,
         import_,
+        learn,
         locate,
         serve,
         sources,

@@ -35,18 +35,15 @@ def locate(
     import csv
 
     from locant.engine.engine import Engine
-    from locant.matching.locator import Locator
-    from locant.operations.files import open_locator, read_scans_for, read_survey
+    from locant.operations.files import open_locator, read_scans_for
     from locant.service.device import position_of
     from locant.tables.writing import spreadsheet_safe
 
-    if full_search:
-        locator = Locator(read_survey(site_path, mode), method, full_search=True)
-    else:
-        locator = open_locator(site_path, method, mode)
+    locator = open_locator(site_path, method, mode, full_search=full_search)
     scans = read_scans_for(scans_path, locator.sources)
     if over_time := track or smooth:
-        fixes = (Engine.smooth if smooth else Engine.track)(Engine(locator), scans)
+        engine = Engine(locator)
+        fixes = engine.smooth(scans) if smooth else engine.track(scans)
     else:
         fixes = locator.locate_many(scans)
     if isinstance(sys.stdout, io.TextIOWrapper):
@@ -56,5 +53,7 @@ def locate(
     for fix in fixes:
         shown = fix.guess._replace(state=fix.state) if guess and fix.guess else fix
         position = position_of("", shown, "")
-        cells = [getattr(position, name) for name in COLUMNS] + [fix.steady_room] * over_time
+        cells = [getattr(position, name) for name in COLUMNS]
+        if over_time:
+            cells.append(fix.steady_room)
         writer.writerow(spreadsheet_safe(c) if isinstance(c, str) else c for c in cells)

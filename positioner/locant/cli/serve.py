@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from locant_common.broker import Broker
 
 DEFAULT_HTTP = "127.0.0.1:8003"  # FIND3's port, which its clients expect.
+_OBJECTS_PER_COLLECTION = 20_000  # Judged: about what a batch of windows makes.
 
 
 @click.command()
@@ -19,6 +20,14 @@ DEFAULT_HTTP = "127.0.0.1:8003"  # FIND3's port, which its clients expect.
 @online_options
 @method_option
 @setting("--track/--no-track", default=True, help="Follow each device over time.")
+@setting("--learn/--no-learn", default=True, help="Keep the map right by learning from traffic.")
+@setting(
+    "--learn-every",
+    type=click.FloatRange(1, 86_400),
+    default=3600.0,
+    metavar="S",
+    help="Seconds between rounds of learning.",
+)
 @setting(
     "--http", default=DEFAULT_HTTP, metavar="HOST:PORT|off", help="Where the web page listens."
 )
@@ -45,6 +54,8 @@ def serve(
     broker: "Broker",
     method: str,
     track: bool,
+    learn: bool,
+    learn_every: float,
     http: str,
     http_password_file: Path | None,
     home_assistant: bool,
@@ -66,7 +77,8 @@ def serve(
     from locant.service.service import Service
     from locant_common.broker import read_secret
 
-    settings = Settings(site_name, track, away_after, discovery_prefix if home_assistant else None)
+    prefix = discovery_prefix if home_assistant else None
+    settings = Settings(site_name, track, away_after, prefix, learn_every if learn else None)
     with ExitStack() as stack:
         site = stack.enter_context(site_to_serve(site_path))
         service = Service(site, broker, settings, method, history_days)
@@ -79,5 +91,5 @@ def serve(
         # Each window makes many short-lived objects. At Python's default, the collector of cycles
         # looks through them, and through every loaded module, for 5% of the time.
         gc.freeze()
-        gc.set_threshold(20_000)
+        gc.set_threshold(_OBJECTS_PER_COLLECTION)
         service.run(supervisor)

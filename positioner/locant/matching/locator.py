@@ -91,9 +91,14 @@ class Locator:
     @classmethod
     def load(cls, data: bytes) -> Self:
         """Raises ValueError if the data is damaged."""
-        fitted, drawn_rooms = unpack_map(data)
+        return cls.from_fitted(*unpack_map(data))
+
+    @classmethod
+    def from_fitted(
+        cls, fitted: Fitted, drawn_rooms: Sequence[Room] = (), *, full_search: bool = False
+    ) -> Self:
         locator = cls.__new__(cls)
-        locator._adopt(DEFAULT_METHOD, Extended(fitted), drawn_rooms)
+        locator._adopt(DEFAULT_METHOD, Extended(fitted, full_search), drawn_rooms)
         return locator
 
 

@@ -42,6 +42,12 @@ def with_sound_coordinates(survey: Scans, constants: Constants) -> tuple[RadioMa
     return radio_map, doubts + typos
 
 
+def refuse_unusable(survey: Scans) -> None:
+    """Raise what `with_sound_coordinates` would of the coordinates, without making the points."""
+    _refuse_zeros(survey)
+    _degrees(survey.labels)
+
+
 def isolated(places: Places, c: Constants) -> Flags:
     """The points that are far from all others. Levels are ignored: a floor may have one point."""
     found = np.zeros(len(places), bool)

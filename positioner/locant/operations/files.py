@@ -52,7 +52,7 @@ def read_survey(path: str | PathLike[str], mode: Mode | None = None) -> Scans:
     path = Path(path)
     if is_site_file(path):
         site = Site(path)
-        return site.survey(_mode_of(site, mode))
+        return site.survey(mode_of(site, mode))
     survey = with_levels(placed_rows(table := _read_rows(path), path))
     if placeless := len(table) - len(survey):
         log.info("%s: left out %d rows with no x and y and no room", path.name, placeless)
@@ -63,14 +63,18 @@ def read_survey(path: str | PathLike[str], mode: Mode | None = None) -> Scans:
 
 
 def open_locator(
-    path: str | PathLike[str], method: str = DEFAULT_METHOD, mode: Mode | None = None
+    path: str | PathLike[str],
+    method: str = DEFAULT_METHOD,
+    mode: Mode | None = None,
+    *,
+    full_search: bool = False,
 ) -> Locator:
     """A Locator for a site file or table. A site file keeps the map, so it is built only once."""
     path = Path(path)
     if is_site_file(path):
         site = Site(path)
-        return site_locator(site, _mode_of(site, mode), method)
-    return Locator(read_survey(path, mode), method)
+        return site_locator(site, mode_of(site, mode), method, full_search=full_search)
+    return Locator(read_survey(path, mode), method, full_search=full_search)
 
 
 def placed_rows(table: Scans, path: Path) -> Scans:
@@ -89,7 +93,7 @@ def _read_rows(path: Path, expected: Collection[str] = ()) -> Scans:
     return table.scans
 
 
-def _mode_of(site: Site, wanted: Mode | None) -> Mode:
+def mode_of(site: Site, wanted: Mode | None) -> Mode:
     """A mode with a survey comes before one that has only placed sources."""
     known = [*site.surveys.modes(), *site.mapped_modes(), *site.placements.modes()]
     modes = [mode for mode in known if wanted in (None, mode)]

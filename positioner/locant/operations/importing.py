@@ -39,7 +39,7 @@ def import_files(site_path: Path, paths: Sequence[Path], mode: Mode | None = Non
         if placeless := len(table.scans) - len(survey):
             report.append(f"{path.name}: left out {placeless:,} rows with no x and y and no room")
         try:
-            _coordinate_doubts(survey)  # Coordinates that no map could use are refused here.
+            _refuse_unusable_coordinates(survey)
         except LocantError as error:
             raise LocantError(f"{path.name}: {error}") from error
         for _, scans in split_into_runs(survey):
@@ -81,6 +81,13 @@ def _doubts(site: Site, new_runs: dict[int, tuple[str, Scans]]) -> Iterator[str]
             for name, found in rows_by_file.items():
                 more = f" and {len(found) - 1:,} more" if len(found) > 1 else ""
                 yield f"{name}: row {min(found)}{more}: {cause}"
+
+
+def _refuse_unusable_coordinates(survey: Scans) -> None:
+    if not np.isnan(survey.labels.x_m).all():
+        from locant.model.coordinates import refuse_unusable  # It needs scipy and shapely.
+
+        refuse_unusable(survey)
 
 
 def _coordinate_doubts(survey: Scans) -> Sequence[tuple[Indices, str]]:

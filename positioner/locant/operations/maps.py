@@ -7,10 +7,15 @@ from functools import cache
 from pathlib import Path
 
 import locant_common
+from locant.learning.learned import Learned
+from locant.learning.overlay import aligned, with_learned
+from locant.matching.archive import pack, unpack
+from locant.matching.extended.matcher import Fitted
 from locant.matching.locator import Locator, needs_survey, unpack_map
 from locant.matching.names import DEFAULT_METHOD
 from locant.storage.map_store import StoredMap
 from locant.storage.site import Site
+from locant.survey.layout import Room
 from locant.survey.placements import shortfall
 from locant_common.errors import LocantError
 from locant_common.readings import Mode
@@ -20,23 +25,44 @@ log = logging.getLogger(__name__)
 _PACKAGES = Path(__file__).parents[1], Path(locant_common.__file__).parent
 
 
-def site_locator(site: Site, mode: Mode, method: str) -> Locator:
+def site_locator(site: Site, mode: Mode, method: str, *, full_search: bool = False) -> Locator:
+    """By the default method, it has what the site has learned."""
+    if method != DEFAULT_METHOD:
+        return Locator(site.survey(mode), method, full_search=full_search)
+    fitted, drawn_rooms = surveyed_map(site, mode)
+    if learned := read_learned(site.learned.get(mode)):
+        fitted = with_learned(fitted, aligned(learned, fitted))
+    return Locator.from_fitted(fitted, drawn_rooms, full_search=full_search)
+
+
+def surveyed_map(site: Site, mode: Mode) -> tuple[Fitted, list[Room]]:
     """The stored map if the survey has not changed since; otherwise update it and store that."""
     revision, code = site.revision().survey, code_digest(*_PACKAGES)
     stamp, previous = f"{code}/{revision}", None
-    if (stored := site.maps.get(mode, method)) and stored.stamp.startswith(code):
+    if (stored := site.maps.get(mode, DEFAULT_METHOD)) and stored.stamp.startswith(code):
         with suppress(ValueError):
+            previous, drawn_rooms = unpack_map(stored.data)
             if stored.stamp == stamp:
-                return Locator.load(stored.data)
-            previous = unpack_map(stored.data)[0]
-    locator = Locator(site.survey(mode), method, previous=previous)
+                return previous, drawn_rooms
+    locator = Locator(site.survey(mode), previous=previous)
+    assert locator.matcher.fitted
+    built = locator.matcher.fitted, locator.drawn_rooms.rooms
     # During a recording the map is outdated as soon as it is built: spare the SD card.
-    if site.revision().survey == revision and (data := locator.dump()):
+    if site.revision().survey == revision:
         try:
-            site.maps.put(mode, method, StoredMap(stamp, data))
+            site.maps.put(mode, DEFAULT_METHOD, StoredMap(stamp, pack(built)))
         except LocantError as error:
             log.info("The map is not kept, so it will be built again next time. %s", error)
-    return locator
+    return built
+
+
+def read_learned(data: bytes | None) -> Learned | None:
+    """Damaged data counts as none, so that the survey still serves and learning starts anew."""
+    try:
+        return unpack(data, Learned) if data else None
+    except ValueError:
+        log.warning("What the site had learned is damaged, so only its survey is used.")
+        return None
 
 
 def site_locators(path: Path, method: str) -> dict[Mode, Locator]:

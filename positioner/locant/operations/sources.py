@@ -5,8 +5,10 @@ from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 
+from locant.operations.learning import rename_learned
 from locant.operations.maps import no_map_reason
 from locant.storage.site import Site
+from locant.storage.source_names import UnknownSourceError
 from locant.survey.placements import Placement, source_name
 from locant.survey.room_names import room_name
 from locant.tables.placements import read_placements
@@ -39,5 +41,12 @@ def place_from_file(site_path: Path, path: Path, mode: Mode | None = None) -> li
 
 
 def rename_source(site: Site, old: str, new: str) -> None:
-    """The survey's readings of `old`, and its placement, become those of `new`."""
-    site.surveys.rename_source(source_key(old), source_name(new))
+    """The survey's readings of `old`, its placement and what was learned become those of `new`."""
+    old, new = source_key(old), source_name(new)
+    try:
+        site.surveys.rename_source(old, new)
+    except UnknownSourceError:
+        if not rename_learned(site, old, new):
+            raise
+    else:
+        rename_learned(site, old, new)

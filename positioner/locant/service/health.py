@@ -1,12 +1,16 @@
 """The retained `health` message, which `locant status` and the web page show."""
 
+from collections.abc import Sequence
 from datetime import datetime
 from typing import Literal
 
 from msgspec import Struct
 
 from locant.service.collectors import Collector, CollectorState
+from locant.survey.sources import Source
 from locant_common.readings import Mode
+
+MOST_NAMED_SOURCES = 200  # Of each kind of change. It keeps the message small.
 
 
 class CollectorHealth(Struct, kw_only=True):
@@ -22,7 +26,7 @@ class CollectorHealth(Struct, kw_only=True):
 
 
 class MapHealth(Struct, kw_only=True):
-    """How the sources that are heard now differ from the survey."""
+    """How the sources differ from the survey, as far as that has been learned."""
 
     sources: int
     vanished: list[str]
@@ -34,13 +38,25 @@ class Health(Struct, kw_only=True):
     v: Literal[1] = 1
     time: str
     version: str
-    problem: str | None  # Why there is no map, or why the site file cannot be read.
+    problem: str | None  # Why there is no map or no use for it, or the site file cannot be read.
     windows: int
     positions: int
     dropped: dict[str, int]
     devices: dict[str, int]  # How many are in each state.
     collectors: list[CollectorHealth]
     maps: dict[Mode, MapHealth]
+
+
+def map_health(sources: Sequence[Source]) -> MapHealth:
+    by_name = sorted(sources, key=lambda source: source.name)
+    serving = [source for source in by_name if not source.retired]
+    shifted = [source for source in serving if source.change in ("moved", "power")]
+    return MapHealth(
+        sources=len(sources),
+        vanished=[source.name for source in by_name if source.retired][:MOST_NAMED_SOURCES],
+        appeared=[source.name for source in serving if source.change == "new"][:MOST_NAMED_SOURCES],
+        shifted_db={source.name: source.shift_db for source in shifted[:MOST_NAMED_SOURCES]},
+    )
 
 
 def collector_health(collector: Collector, now_s: float, unix_s: float) -> CollectorHealth:

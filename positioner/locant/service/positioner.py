@@ -13,7 +13,7 @@ from locant.service.device import Device
 from locant.service.health import Health, collector_health
 from locant.service.home_assistant import HomeAssistant
 from locant.service.intake import MAX_COLLECTORS, Intake
-from locant.service.site_map import SiteMap
+from locant.service.site_map import Heard, SiteMap
 from locant.survey.sighting import Sighting
 from locant_common import __version__
 from locant_common.link import Message
@@ -36,10 +36,12 @@ class Settings:
     track: bool = True
     away_after_s: float = 300.0  # An idle phone can keep quiet for four minutes.
     home_assistant_prefix: str | None = None  # None is off.
+    learn_every_s: float | None = None  # None is off.
 
 
 class Positioner:
     def __init__(self, settings: Settings) -> None:
+        self.settings = settings
         self.topics = topics = Topics(settings.site)
         self.intake = Intake(topics)
         self.devices: dict[str, Device] = {}
@@ -56,7 +58,6 @@ class Positioner:
             self.subscriptions.append(assistant.birth_topic)
         # Sources that a mode's live scans heard, though the survey has them in the other mode.
         self.heard_of_other_mode: dict[Mode, list[str]] = {}
-        self._settings = settings
         self._maps: dict[Mode, SiteMap] = {}
         self._removed: set[str] = set()
         self._positions = 0
@@ -68,9 +69,19 @@ class Positioner:
             if mode in self._maps:
                 self._maps[mode].use(locator)
             else:
-                self._maps[mode] = SiteMap(locator, track=self._settings.track)
+                learn = self.settings.learn_every_s is not None
+                self._maps[mode] = SiteMap(locator, track=self.settings.track, learn=learn)
         fixed = self._maps.get("fixed")
         self.intake.surveyed_collectors = frozenset(fixed.sources if fixed else ())
+
+    def take_traffic(self) -> dict[Mode, list[Heard]]:
+        """Each map's sample of the scans since the last call."""
+        return {mode: each.sample.take() for mode, each in self._maps.items() if each.sample}
+
+    def return_traffic(self, mode: Mode, traffic: Sequence[Heard]) -> None:
+        """Put scans that were too few to learn from into the next sample."""
+        if site_map := self._maps.get(mode):
+            site_map.offer(traffic)
 
     def enrol(
         self, enrolled: Mapping[str, Sequence[str]], removed: Sequence[str], now: Now
@@ -152,7 +163,7 @@ class Positioner:
             dropped=dict(self.intake.drops.counts),
             devices=dict(Counter(device.position.state for device in self.devices.values())),
             collectors=[collector_health(collectors[name], *now) for name in sorted(collectors)],
-            maps={mode: site_map.health.report() for mode, site_map in self._maps.items()},
+            maps={mode: site_map.health for mode, site_map in self._maps.items()},
         )
 
     def _forget(self, name: str) -> None:
@@ -171,7 +182,7 @@ class Positioner:
         elif listening:
             witnesses = listening.intersection(device.heard_by) if device.heard_by else listening
             watched = self.intake.could_hear(device.name, witnesses)
-            device.wait(watched, self._settings.away_after_s, *now)
+            device.wait(watched, self.settings.away_after_s, *now)
         else:
             device.lose("unavailable", now.unix_s)
         if device.position is not before:

@@ -1,14 +1,16 @@
-"""One mode's map as the service uses it: its engine, and what live scans say of its sources."""
+"""One mode's map as the service uses it: its engine, its sources, and a sample of its traffic."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
 from locant.engine.engine import Engine
+from locant.learning.sample import TrafficSample
 from locant.matching.fix import Fix
 from locant.matching.locator import Locator
-from locant.service.survey_health import SurveyHealth
+from locant.service.health import map_health
 from locant.survey.scans import Scan
 from locant.survey.sighting import Sighting
 from locant.survey.sources import KIND_IN_MODE, Listening, unmeasured
@@ -17,9 +19,16 @@ from locant_common.readings import source_key
 _LISTENINGS_KEPT = 256  # Far more than the channel schedules, or sets of collectors, in use.
 
 
+class Heard(NamedTuple):
+    device: str
+    scan: Scan
+    fix: Fix
+
+
 class SiteMap:
-    def __init__(self, locator: Locator, *, track: bool) -> None:
+    def __init__(self, locator: Locator, *, track: bool, learn: bool) -> None:
         self.engine = Engine(locator, track=track)
+        self.sample = TrafficSample[Heard]() if learn and locator.model else None
         self._take_sources(locator)
 
     def use(self, locator: Locator) -> None:
@@ -28,7 +37,7 @@ class SiteMap:
         self._take_sources(locator)
 
     def _take_sources(self, locator: Locator) -> None:
-        self.health = SurveyHealth(locator)
+        self.health = map_health(locator.source_records)
         # Windows add to these, since an imported table does not know its sources' channels.
         self.sources = {source.name: source for source in locator.source_records}
         surveyed = Counter(source.mhz for source in locator.source_records if source.mhz)
@@ -41,10 +50,15 @@ class SiteMap:
 
     def locate(self, sightings: Sequence[Sighting], times_s: Sequence[float]) -> list[Fix]:
         scans = [self._scan(sighting) for sighting in sightings]
-        fixes = self.engine.update_many([each.device for each in sightings], scans, times_s)
-        for sighting, scan, fix in zip(sightings, scans, fixes, strict=True):
-            self.health.observe(scan, fix, sighting.heard_s)
+        devices = [each.device for each in sightings]
+        fixes = self.engine.update_many(devices, scans, times_s)
+        self.offer(map(Heard, devices, scans, fixes))
         return fixes
+
+    def offer(self, traffic: Iterable[Heard]) -> None:
+        if self.sample:
+            for heard in traffic:
+                self.sample.add(heard, heard.fix)
 
     def _scan(self, sighting: Sighting) -> Scan:
         """The sighting's readings, with the sources that it could not have heard as None."""

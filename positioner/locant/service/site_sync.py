@@ -14,6 +14,7 @@ from locant.operations.maps import no_map_reason, servable_modes, site_locators
 from locant.operations.recorder import SAVE_EVERY_S, Recorder
 from locant.service.calls import CallQueue
 from locant.service.history import WRITE_EVERY_S, History
+from locant.service.learner import Learner
 from locant.service.positioner import Now, Positioner
 from locant.service.subprocesses import run_in_subprocess
 from locant.storage.site import Site
@@ -47,7 +48,10 @@ class SiteSync:
         self._calls = calls
         self._history = History(site.devices, history_days)
         self._stopped = threading.Event()
-        self._survey_revision: int | None = None
+        self._learner = Learner(site.path, positioner, calls)
+        # The revisions of the survey and of what was learned: in the file, and in the maps.
+        self._stored: tuple[int, int] | None = None
+        self._loaded: tuple[int, int] | None = None
         self._devices_revision: int | None = None
         self._unconfirmed_removals: Sequence[str] = ()
         self._no_map_reason: str | None = None
@@ -67,6 +71,9 @@ class SiteSync:
             (self.write_history, WRITE_EVERY_S),
         ):
             threading.Thread(target=self._repeat, args=(job, every_s), daemon=True).start()
+        if learn_every_s := self._positioner.settings.learn_every_s:
+            learning = self._learner.learn, learn_every_s
+            threading.Thread(target=self._repeat, args=learning, daemon=True).start()
 
     def stop(self) -> None:
         self._stopped.set()
@@ -98,12 +105,13 @@ class SiteSync:
 
     @property
     def problem(self) -> str | None:
-        """Why the site file cannot be used, or why there is no map."""
-        return next(iter(self._failures.copy().values()), self._no_map_reason)
+        """Why the site file cannot be used, or why there is no map that fits."""
+        failures = iter(self._failures.copy().values())
+        return next(failures, self._no_map_reason or self._learner.problem)
 
     def _poll_site(self) -> None:
         revision = self._site.revision()
-        self._survey_revision = revision.survey
+        self._stored = revision.survey, revision.learned
         devices = self._site.devices
         if revision.devices != self._devices_revision:
             enrolled, removed = devices.enrolled(), devices.removed()
@@ -127,11 +135,11 @@ class SiteSync:
                 self._site.surveys.settle_mode(*heard.popitem())
 
     def _load_maps(self) -> None:
-        if self._survey_revision == self.map_revision:
+        if self._stored == self._loaded:
             return
         site = self._site
-        revision = site.revision().survey  # The polled one may be outdated by now.
-        if revision == self.map_revision:
+        revision = site.revision()  # The polled one may be outdated by now.
+        if (stored := (revision.survey, revision.learned)) == self._loaded:
             return
         modes = servable_modes(site, self._method)
         maps = run_in_subprocess(site_locators, site.path, self._method) if modes else {}
@@ -139,7 +147,8 @@ class SiteSync:
 
         def use_maps() -> None:
             self._positioner.use_maps(maps)
-            self._no_map_reason, self.map_revision = reason, revision
+            self._no_map_reason, self.map_revision = reason, revision.survey
+            self._loaded = stored
 
         self._calls.call(use_maps)
         if reason:

@@ -14,6 +14,8 @@ MIGRATIONS = {
         # Format 1 did not record whether an import stated its mode.
         "UPDATE runs SET mode_guessed = 1 WHERE digest NOT NULL",
         "DELETE FROM maps",
+        "ALTER TABLE revision ADD COLUMN learned INTEGER NOT NULL DEFAULT 0",
+        "CREATE TABLE learned (mode TEXT PRIMARY KEY, data BLOB NOT NULL)",
         """CREATE TABLE placements (
             source TEXT PRIMARY KEY,
             x_m REAL,

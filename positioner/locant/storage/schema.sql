@@ -4,8 +4,12 @@ PRAGMA user_version = 2;
 
 -- Tokens that tell a running positioner, and the cache of maps, that something changed.
 -- They are random, so that another file put in this one's place is noticed too.
-CREATE TABLE revision (survey INTEGER NOT NULL, devices INTEGER NOT NULL);
-INSERT INTO revision VALUES (random(), random());
+CREATE TABLE revision (
+    survey INTEGER NOT NULL,
+    devices INTEGER NOT NULL,
+    learned INTEGER NOT NULL DEFAULT 0
+);
+INSERT INTO revision VALUES (random(), random(), 0);
 
 CREATE TABLE sources (id INTEGER PRIMARY KEY, name TEXT NOT NULL UNIQUE, mhz INTEGER);
 
@@ -84,6 +88,9 @@ CREATE TABLE removed_devices (name TEXT PRIMARY KEY);
 CREATE TABLE history (device TEXT NOT NULL, expires_unix_s REAL NOT NULL, position TEXT NOT NULL);
 CREATE INDEX history_by_device ON history (device);
 CREATE INDEX history_by_expiry ON history (expires_unix_s);
+
+-- What traffic has taught, by place and source (docs/site-file.md). The survey is apart from it.
+CREATE TABLE learned (mode TEXT PRIMARY KEY, data BLOB NOT NULL);
 
 -- Built maps. Only a cache: each can be made again from the scans.
 CREATE TABLE maps (

@@ -1,4 +1,4 @@
-"""One site file: its survey, layout, placed sources and devices, and its cache of built maps."""
+"""One site file: its survey, layout, sources and devices, what it learned, and its built maps."""
 
 from dataclasses import replace
 from pathlib import Path
@@ -7,6 +7,7 @@ from typing import NamedTuple
 from locant.storage.database import Database
 from locant.storage.device_store import DeviceStore
 from locant.storage.layout_store import LayoutStore
+from locant.storage.learned_store import LearnedStore
 from locant.storage.map_store import MapStore
 from locant.storage.placement_store import PlacementStore
 from locant.storage.places import room_names, site_levels
@@ -22,6 +23,7 @@ from locant_common.readings import Mode
 class Revision(NamedTuple):
     survey: int
     devices: int
+    learned: int
 
 
 class Site:
@@ -33,11 +35,12 @@ class Site:
         self.layout = LayoutStore(self._database)
         self.placements = PlacementStore(self._database)
         self.devices = DeviceStore(self._database)
+        self.learned = LearnedStore(self._database)
         self.maps = MapStore(self._database)
 
     def revision(self) -> Revision:
         with self._database.reading() as db:
-            row = db.execute("SELECT survey, devices FROM revision").fetchone()
+            row = db.execute("SELECT survey, devices, learned FROM revision").fetchone()
         if row is None:
             raise self._database.damaged("its revision is missing")
         return Revision(*row)

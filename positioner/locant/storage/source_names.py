@@ -8,6 +8,10 @@ from locant_common.errors import LocantError
 from locant_common.readings import SILENT_DBM
 
 
+class UnknownSourceError(LocantError):
+    """No run has heard it, and it is not placed."""
+
+
 def rename_source(db: sqlite3.Connection, old: str, new: str) -> list[int]:
     """Gives the scans that were altered, and need new checksums.
 
@@ -16,7 +20,7 @@ def rename_source(db: sqlite3.Connection, old: str, new: str) -> list[int]:
     ids = dict(db.execute("SELECT name, id FROM sources WHERE name IN (?, ?)", [old, new]))
     placed = db.execute("SELECT 1 FROM placements WHERE source = ?", [old]).fetchone()
     if not (placed or old in ids):
-        raise LocantError(f"The site has no source {old!r}. Check its spelling.")
+        raise UnknownSourceError(f"The site has no source {old!r}. Check its spelling.")
     if old == new:
         raise LocantError(f"The source is called {new!r} already. Letter case does not count.")
     db.execute("UPDATE OR IGNORE placements SET source = ? WHERE source = ?", [new, old])

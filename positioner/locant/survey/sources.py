@@ -8,6 +8,7 @@ from msgspec import Struct
 from locant_common.readings import Mode
 
 Kind = Literal["access_point", "collector"]
+Change = Literal["new", "moved", "power"]
 KIND_IN_MODE: dict[Mode, Kind] = {"mobile": "access_point", "fixed": "collector"}
 
 
@@ -21,11 +22,15 @@ class Source(Struct, frozen=True):
     # The survey runs with which it came into service and went out of it. None is no limit.
     first_run: int | None = None
     last_run: int | None = None
+    # What traffic has shown since, if anything.
+    retired: bool | None = None
+    change: Change | None = None
+    shift_db: float = 0.0
 
     def in_service(self, run: int | None = None) -> bool:
         """During a survey run; by default, now."""
         if run is None:
-            return self.last_run is None
+            return self.last_run is None if self.retired is None else not self.retired
         started = self.first_run is None or self.first_run <= run
         return started and (self.last_run is None or run <= self.last_run)
 

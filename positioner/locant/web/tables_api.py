@@ -42,7 +42,7 @@ class TablesApi:
     async def _import(self, request: Request) -> Response:
         upload = Call(dict(request.query_params)).query(Upload)
         # The child would not know that this site stands in for a table, and may not be changed.
-        await run_in_threadpool(self._site.surveys.import_runs, [])
+        await run_in_threadpool(self._site.surveys.check_writable)
         with TemporaryDirectory(prefix="locant-") as folder:
             path = Path(folder, upload.name)
             try:

@@ -1,0 +1,32 @@
+"""`locant learn`."""
+
+from pathlib import Path
+
+import click
+
+from locant.cli.options import FILE, mode_option, site_argument
+from locant_common.readings import Mode
+
+
+@click.command()
+@site_argument
+@click.argument("paths", metavar="SCANS...", type=FILE, nargs=-1)
+@mode_option
+@click.option("--forget", is_flag=True, help="Drop all that was learned. The survey stays.")
+def learn(site_path: Path, paths: tuple[Path, ...], mode: Mode | None, forget: bool) -> None:
+    """Learn from unlabelled scans, as `serve` does from live ones.
+
+    Scans with dates are taken day by day. A file without dates counts as a week.
+    """
+    from datetime import UTC, datetime
+
+    from locant.operations.learning import learn_from_files
+    from locant.storage.site import Site
+
+    if not (paths or forget):
+        raise click.UsageError("Name a table of scans to learn from, or give --forget.")
+    if forget:
+        forgotten = Site(site_path).learned.forget(mode)
+        click.echo("All that was learned is forgotten." if forgotten else "Nothing was learned.")
+    for line in learn_from_files(site_path, paths, datetime.now(UTC).date(), mode):
+        click.echo(line)

@@ -1,0 +1,155 @@
+"""One round of learning: a sample of traffic in, and all that is now known out."""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from locant.learning import records
+from locant.learning.changes import Misfits, Verdict, judged, learnable
+from locant.learning.constants import LearningConstants
+from locant.learning.entries import kept, no_entries
+from locant.learning.learned import Learned, Outcome, SourceRecord
+from locant.learning.overlay import accumulated, aligned, with_learned
+from locant.learning.records import Period
+from locant.learning.regression import Regression
+from locant.learning.screening import anchored, screened
+from locant.learning.traffic import Labels, Traffic, moments
+from locant.matching.extended.matcher import Fitted
+from locant.matching.readings import SourceIndex
+from locant.model.arrays import Flags, numbered_rows
+from locant.model.signal_model import Entries
+from locant.survey.scans import Scans
+
+MOST_NEW_SOURCES = 2000  # In a round; the most heard are taken. A mall's floor has 1,400 in all.
+
+
+class Round(NamedTuple):
+    outcome: Outcome
+    learned: Learned
+
+
+def learn(
+    surveyed: Fitted,
+    before: Learned | None,
+    scans: Scans,
+    period: Period,
+    constants: LearningConstants | None = None,
+) -> Round:
+    """`scans` are a `TrafficSample`'s. Their labels are not read, but for device and walk."""
+    lc, before = constants or LearningConstants(), aligned(before, surveyed)
+    candidates = map(SourceRecord, _unknown_sources(scans, before))
+    learned = replace(before, sources=(*before.sources, *candidates))
+    readings = SourceIndex([each.name for each in learned.sources]).read(scans)
+    readings = readings.keep(readings.columns >= 0)
+    heard = np.isin([each.name for each in learned.sources], list(scans.heard_sources))
+    # Refinements have no say in the labels, so that they cannot feed on themselves.
+    fitted = with_learned(surveyed, learned.without_refinements(), lc)
+    mapped = fitted.model.source_weight > 0
+    devices, walks = scans.labels.device, scans.labels.walk
+    device = numbered_rows(np.where(devices == "", walks, devices).astype(str))
+
+    traffic = screened(fitted, readings, device, mapped & heard, lc)
+    if traffic is None:
+        if anchored(fitted, readings, mapped, lc).mean() >= lc.least_located_share:
+            return Round("no fit", before)
+        since = before.unanchored_on or period.last_day
+        return Round("unanchored", replace(before, unanchored_on=since))
+    if traffic.places.sum() < lc.fewest_places:
+        return Round("too few places", replace(before, unanchored_on=None))
+    verdict = judged(traffic, mapped & heard)
+    labels = traffic.labels(mapped & heard & ~verdict.changed)
+    regression = Regression.of(surveyed, traffic.sensitivity_db, lc)
+    anew, first_entries = _anew(traffic, labels, regression, verdict.changed | heard & ~mapped)
+    restored = _restored(traffic, verdict, surveyed, learned.relearned)
+    anew &= ~restored
+
+    sources = _in_service(list(learned.sources), traffic, labels, heard, mapped & ~heard, period)
+    shifts = verdict.misfits.mean_db.tolist(), verdict.misfits.rms_db.tolist()
+    for number, shift in enumerate(zip(*shifts, verdict.misfits.only_in_power, strict=True)):
+        record = sources[number]
+        if restored[number]:
+            sources[number] = SourceRecord(record.name)
+        elif anew[number] and mapped[number]:
+            sources[number] = records.changed(record, *shift, period, lc)
+        elif anew[number]:
+            sources[number] = SourceRecord(record.name, "new", period.last_day, 0.0, period.days)
+
+    old = kept(learned.entries, ~(anew | restored)[learned.entries.source])
+    fitting = ~(anew | restored) & (verdict.misfits.misfit <= lc.changed_misfit)
+    new = [kept(first_entries, anew[first_entries.source])]
+    new += _refinements(traffic, verdict, regression, fitting)
+    settled = np.array([records.is_settled(each, lc) for each in sources])
+    entries = accumulated(old, Entries.concat(new), settled, fitted.model.constants, lc)
+    learned = Learned(learned.places, tuple(sources), entries, learned.survey_checksum, period[0])
+    count = len(surveyed.model.sources)
+    lasting = (s for s in sources[count:] if s.change and not records.is_forgotten(s, lc))
+    return Round("learned", learned.with_sources([*sources[:count], *lasting]))
+
+
+def _unknown_sources(scans: Scans, learned: Learned) -> list[str]:
+    known = {each.name for each in learned.sources}
+    counts = np.bincount(scans.columns[~np.isnan(scans.rss_dbm)], minlength=len(scans.sources))
+    heard = sorted(zip(-counts, scans.sources, strict=True))
+    return [name for count, name in heard if count and name not in known][:MOST_NEW_SOURCES]
+
+
+def _in_service(
+    sources: list[SourceRecord],
+    traffic: Traffic,
+    labels: Labels,
+    heard: Flags,
+    absent: Flags,
+    period: Period,
+) -> list[SourceRecord]:
+    for number in np.flatnonzero(heard):
+        sources[number] = records.heard(sources[number], period)
+    numbers = np.flatnonzero(absent)
+    m0, _, audible = traffic.expected(labels, numbers)
+    expected = labels.places @ (labels.mean @ (m0 * audible))
+    for number, places in zip(numbers, expected.tolist(), strict=True):
+        sources[number] = records.missed(sources[number], places, period, traffic.constants)
+    return sources
+
+
+def _anew(
+    traffic: Traffic, labels: Labels, regression: Regression, wanted: Flags
+) -> tuple[Flags, Entries]:
+    """Fingerprints from traffic alone, and which of them can be believed."""
+    lc, model = traffic.constants, traffic.fitted.model
+    visits = traffic.visits(labels, np.flatnonzero(wanted), trusted=False)
+    visits = visits.of_sources(learnable(visits, model.constants.noise_floor_dbm, lc))
+    learned = np.isin(np.arange(len(wanted)), visits.sources)
+    if not learned.any():
+        return learned, no_entries()
+    entries = regression.entries(visits, regression.trend(visits))
+    # No fingerprint fits readings that have nothing to do with the place.
+    misfits = Misfits.of(traffic, labels, moments(replace(model, entries=entries)))
+    return learned & (misfits.misfit <= lc.changed_misfit), entries
+
+
+def _restored(traffic: Traffic, verdict: Verdict, surveyed: Fitted, relearned: Flags) -> Flags:
+    """The sources that the survey fits best again: they were put back, or surveyed anew."""
+    in_survey = np.isin(np.arange(len(relearned)), np.flatnonzero(surveyed.model.source_weight))
+    if not (wanted := relearned & in_survey).any():
+        return wanted
+    survey = moments(replace(traffic.fitted.model, entries=surveyed.model.entries))
+    found = [Misfits.of(traffic, labels, survey) for _, labels in verdict.folds]
+    own, lc = Misfits.left_out(verdict.folds, found), traffic.constants
+    fits = own.misfit <= np.minimum(verdict.misfits.misfit, lc.changed_misfit)
+    return np.asarray(wanted & fits & (own.places >= lc.fewest_places))
+
+
+def _refinements(
+    traffic: Traffic, verdict: Verdict, regression: Regression, fitting: Flags
+) -> list[Entries]:
+    """Corrections to the sources that still fit, each by labels that were made without it."""
+    parts = []
+    for left_out, labels in verdict.folds:
+        if len(sources := np.flatnonzero(left_out & fitting)) and len(labels.best):
+            trend = tuple(table[:, sources] for table in traffic.moments[:2])
+            entries = regression.entries(traffic.visits(labels, sources, trusted=True), trend)
+            parts.append(
+                kept(entries, entries.evidence > traffic.constants.least_refining_evidence)
+            )
+    return parts

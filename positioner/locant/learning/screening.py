@@ -1,0 +1,70 @@
+"""Which scans may teach the map, and how much each counts (docs/model.md, Eq. 29)."""
+
+import numpy as np
+
+from locant.learning.constants import LearningConstants
+from locant.learning.traffic import Traffic, matches, scan_table
+from locant.matching.extended.matcher import Fitted
+from locant.matching.readings import Readings
+from locant.model.arrays import Flags, Indices, groups
+from locant.model.scorer import powed
+from locant.survey.scans import Floats
+
+_SCANS_AT_A_TIME = 256  # Bounds the memory for comparing each scan with every other.
+_FEWEST_KNOWN_READINGS = 2  # One reading leaves a ring of places.
+
+
+def anchored(fitted: Fitted, readings: Readings, used: Flags, lc: LearningConstants) -> Flags:
+    """For each scan, whether the `used` sources make up enough of it."""
+    power = np.nan_to_num(powed(readings.dbm, fitted.model.constants))
+    whole, known = (
+        np.bincount(readings.rows, each, readings.size)
+        for each in (power, power * used[readings.columns])
+    )
+    return np.asarray(known >= lc.least_known_share * whole)
+
+
+def screened(
+    fitted: Fitted, readings: Readings, device: Indices, used: Flags, lc: LearningConstants
+) -> Traffic | None:
+    """The scans that fit the map by the `used` sources. None if no device's do."""
+    c, known = fitted.model.constants, used[readings.columns] & ~np.isnan(readings.dbm)
+    usable = anchored(fitted, readings, used, lc)
+    usable &= readings.marked(known) >= _FEWEST_KNOWN_READINGS
+    if not usable.any():
+        return None
+    fixes, _, weights, gains_db = matches(fitted, readings, used)
+    usable &= np.array([fix.state == "located" for fix in fixes])
+    share = np.bincount(device, usable) / np.bincount(device)
+    least_share = max(lc.least_located_share, lc.least_located_ratio * share.max())
+    if not (usable := usable & (share >= least_share)[device]).any():
+        return None
+
+    readings, shown_db = readings.take(usable), np.vecdot(weights, gains_db)[usable]
+    usual_db = float(np.median(shown_db))
+    gain_db = np.empty(readings.size)
+    for scans in groups(device[usable]):
+        belief = len(scans) / (len(scans) + lc.gain_prior_scans)
+        gain_db[scans] = usual_db + belief * (np.median(shown_db[scans]) - usual_db)
+    weakest_dbm = np.nanpercentile(readings.dbm, c.sensitivity_percentile) - max(usual_db, 0)
+    readings = readings.less(gain_db)
+    places = place_shares(readings, len(used), lc)
+    return Traffic(fitted, readings, gain_db, places, float(weakest_dbm - c.noise_floor_dbm), lc)
+
+
+def place_shares(readings: Readings, sources: int, lc: LearningConstants) -> Floats:
+    """Eq. 29: for each scan, 1 over the number of scans that are as good as the same.
+
+    It needs no map and no device, so neither a wrong fix nor an unnamed cart can deceive it.
+    """
+    readings = readings.keep(~np.isnan(readings.dbm))
+    heard, dbm, square_db2 = (scan_table(readings, readings.dbm**k, sources) for k in range(3))
+    counts, alike = np.diff(readings.starts), np.empty(readings.size)
+    for first in range(0, readings.size, _SCANS_AT_A_TIME):
+        some = slice(first, first + _SCANS_AT_A_TIME)
+        h, r_dbm, r_db2 = (table[some].toarray().T for table in (heard, dbm, square_db2))
+        shared = heard @ h
+        differences_db2 = square_db2 @ h + heard @ r_db2 - 2 * (dbm @ r_dbm)
+        same = differences_db2 <= lc.same_place_db**2 * shared
+        alike[some] = (same & (3 * shared >= counts[:, None] + counts[some])).sum(axis=0)
+    return 1 / np.maximum(alike, 1)
