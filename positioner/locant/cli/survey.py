@@ -1,4 +1,4 @@
-"""`locant survey`: record, list and undo survey runs."""
+"""`locant survey`: record, list and undo survey runs, and suggest the next."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -6,8 +6,10 @@ from typing import TYPE_CHECKING
 import click
 
 from locant.cli.display import echo_table
-from locant.cli.options import new_site_argument, online_options, site_argument
+from locant.cli.options import mode_option, new_site_argument, online_options, site_argument
+from locant.operations.suggestion_count import DEFAULT_COUNT
 from locant_common.errors import LocantError
+from locant_common.readings import Mode
 
 if TYPE_CHECKING:
     from locant.operations.recorder import Recorder
@@ -16,7 +18,7 @@ if TYPE_CHECKING:
 
 @click.group()
 def survey() -> None:
-    """Record, list and undo survey runs. A running positioner follows at once."""
+    """Suggest, record, list and undo survey runs. A running positioner follows at once."""
 
 
 @survey.command()
@@ -96,6 +98,33 @@ def _prompt_for_waypoints(
                 break
             recorder.waypoint(device, x_m, y_m)
     recorder.stop(device)
+
+
+@survey.command()
+@site_argument
+@click.option("--count", default=DEFAULT_COUNT, show_default=True, help="How many places.")
+@mode_option
+def suggest(site_path: Path, count: int, mode: Mode | None) -> None:
+    """Print where to record next, best first, as CSV.
+
+    Ask for as many as you mean to record: they are spread out as a set.
+    """
+    import csv
+    import io
+    from dataclasses import astuple, fields
+
+    from locant.evaluation.suggestions import Suggestion
+    from locant.operations import suggesting
+    from locant.tables.writing import spreadsheet_safe
+
+    advice, table = suggesting.suggest(site_path, count, mode), io.StringIO()
+    writer = csv.writer(table, lineterminator="\n")
+    writer.writerow(each.name for each in fields(Suggestion))
+    for cells in map(astuple, advice.suggestions):
+        writer.writerow(spreadsheet_safe(c) if isinstance(c, str) else c for c in cells)
+    click.echo(table.getvalue().encode(), nl=False)  # UTF-8 like every table, whatever the locale.
+    if advice.note:
+        click.echo(advice.note, err=True)
 
 
 @survey.command("list")

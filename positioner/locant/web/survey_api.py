@@ -1,4 +1,4 @@
-"""Recording survey runs, and moving, renaming and deleting them."""
+"""Recording survey runs, moving, renaming and deleting them, and suggesting the next."""
 
 from typing import Annotated
 
@@ -7,7 +7,10 @@ from starlette.routing import Route
 
 from locant.operations.recorder import Recorder
 from locant.operations.recording import Place
-from locant.web.calls import Call, Id, Label, Metres, Strict, route
+from locant.operations.suggestion_count import DEFAULT_COUNT, checked_count
+from locant.service.suggestion_cache import SuggestionCache
+from locant.web.calls import Call, Id, Label, Metres, Strict, reply, route
+from locant_common.readings import Mode
 
 
 class Start(Strict):
@@ -39,9 +42,15 @@ class Relabel(Strict):
     building: Label | None = None
 
 
+class SuggestionQuery(Struct):
+    count: int = DEFAULT_COUNT
+    mode: Mode | None = None
+
+
 class SurveyApi:
     def __init__(self, recorder: Recorder) -> None:
         self._recorder = recorder
+        self._suggestions = SuggestionCache(recorder.site)
 
     def routes(self) -> list[Route]:
         return [
@@ -50,7 +59,13 @@ class SurveyApi:
             route("DELETE", "/api/recordings/{device:path}", self._stop),
             route("PATCH", "/api/runs/{id}", self._relabel),
             route("DELETE", "/api/runs/{id}", self._remove),
+            route("GET", "/api/suggestions", self._suggest),
         ]
+
+    def _suggest(self, call: Call) -> object:
+        query = call.query(SuggestionQuery)
+        advice = self._suggestions.advice(checked_count(query.count), query.mode)
+        return advice or reply({"working": True}, 202)
 
     def _start(self, call: Call) -> object:
         start = call.json(Start)

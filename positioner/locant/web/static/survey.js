@@ -5,6 +5,14 @@ import { attempt, button, choice, field, figures, h, list, setOptions } from "./
 import { drawRuns, pickRun, runsPanel, updateRuns } from "./runs.js";
 import * as stage from "./stage.js";
 import { change, notify, roomNames, store } from "./store.js";
+import {
+  drawSuggestions,
+  isSpot,
+  pinOf,
+  suggestionAt,
+  suggestionsPanel,
+  updateSuggestions,
+} from "./suggestions.js";
 import { byName, coordinates, count } from "./words.js";
 
 const INK = "#db2777";
@@ -61,11 +69,12 @@ let path = []; // The spot, or the walk's waypoints so far.
 let pathLevel;
 let watched = null; // The device whose run this page saw being recorded.
 
-export const panel = [h("section", noDevice, form, running, outcome), runsPanel];
+export const panel = [h("section", noDevice, form, running, outcome), suggestionsPanel, runsPanel];
 
 const canTap = () => Boolean(stage.level()) && !stage.isUnscaled();
 const way = () => (canTap() ? wantedWay : "room");
 const recordings = () => new Map(Object.entries(store.live?.recordings ?? {}));
+const isEnrolled = () => Object.hasOwn(store.site.devices, device.value);
 const isRecording = () => recordings().get(device.value)?.state === "recording";
 
 export function update() {
@@ -100,6 +109,7 @@ export function update() {
         ? h("p.note.bad", problem)
         : h("p.note.good", `Saved ${count(scans, "scan")} of ${count(sources, "source")}.`),
   );
+  updateSuggestions(device.value && (isEnrolled() ? "fixed" : "mobile"), chooseSuggestion);
   updateRuns();
 }
 
@@ -108,9 +118,7 @@ function showForm() {
   list(ways, canTap() ? [way()] : [], (value) => choice(WAYS, value, chooseWay));
   roomField.hidden = way() !== "room";
   lengthField.hidden = way() === "walk";
-  length.options[0].textContent = Object.hasOwn(store.site.devices, device.value)
-    ? "Usual: 1 min"
-    : "Usual: 20 s";
+  length.options[0].textContent = isEnrolled() ? "Usual: 1 min" : "Usual: 20 s";
   advice.textContent = {
     room: "Move slowly around the room with the device while it records.",
     spot: path.length
@@ -155,6 +163,21 @@ function chooseWay(value) {
   notify();
 }
 
+function chooseSuggestion(suggestion) {
+  if (isRecording()) return;
+  if (isSpot(suggestion) || stage.level()) stage.showLevel(suggestion);
+  const pin = pinOf(suggestion);
+  if (pin) stage.bringIntoView(pin);
+  if (!isSpot(suggestion)) {
+    room.value = suggestion.room;
+    chooseWay("room");
+  } else if (pin) {
+    setPath([pin]);
+    chooseWay(wantedWay === "walk" ? "walk" : "spot");
+  }
+  form.scrollIntoView({ block: "nearest" });
+}
+
 function setPath(points) {
   path = points;
   pathLevel = stage.level();
@@ -180,6 +203,8 @@ async function start() {
 export async function tap(point) {
   const [x_m, y_m] = point.map((value) => +value.toFixed(2));
   if (!isRecording()) {
+    const suggestion = suggestionAt(point);
+    if (suggestion) return chooseSuggestion(suggestion);
     pickRun(point);
     if (way() !== "room") setPath([[x_m, y_m]]);
     return notify();
@@ -198,6 +223,7 @@ export function pickRoom(name) {
 
 export function draw(pen) {
   drawRuns(pen);
+  drawSuggestions(pen);
   if (!path.length || !stage.isInView(pathLevel)) return;
   pen.line(path, { stroke: INK, width: 2.5 });
   pen.circle(path.at(-1), 16, { fill: `${INK}2e` });

@@ -1,0 +1,96 @@
+"""Where on each level a person can stand, as far as the site knows."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+import shapely
+from scipy.spatial import KDTree
+
+from locant.model.signal_model import SignalModel
+from locant.survey.layout import Plan
+from locant.survey.levels import Level
+from locant.survey.scans import Floats, Scans
+
+WALL_CLEARANCE_M = 0.25  # Half a person's width.
+FINEST_PITCH_M = 0.5  # A person finds a spot on a plan no better than this.
+GRID_POINTS = 10_000  # About the most on one level. A hectare gets one in each square metre.
+MOST_TICKS = 500  # Along a side of one room, so that a long thin diagonal cannot fill the memory.
+SPOTS_FOR_OUTLINE = 10  # By judgement. With fewer, a plan shows the floor better than they do.
+
+
+class WalkableArea(NamedTuple):
+    """Points that cover one level, and the spots that are surveyed on it."""
+
+    level: Level
+    xy_m: Floats
+    weight_m2: Floats  # The area that each point stands for, times how much it is used.
+    is_drawn: bool  # Otherwise it is a guess, and may reach beyond the walls.
+    surveyed_m: Floats
+
+
+def walkable_areas(
+    survey: Scans, model: SignalModel | None, plans: Sequence[Plan]
+) -> Iterator[WalkableArea]:
+    """Each level's drawn rooms; or its plan, while it has few spots; or the model's points."""
+    labels = survey.labels
+    extents = {(plan.building, plan.floor): _extent(plan) for plan in plans if plan.metres_per_px}
+    modelled = dict(_points_by_level(model)) if model else {}
+    rooms: dict[Level, list[shapely.Geometry]] = {}
+    for room in survey.drawn_rooms:
+        outline = shapely.make_valid(shapely.Polygon(room.outline_m))
+        rooms.setdefault((room.building, room.floor), []).append(outline)
+
+    for level in sorted({*extents, *modelled, *rooms}):
+        here = (labels.building == level[0]) & (labels.floor == level[1])
+        surveyed_m = np.unique(labels.xy_m[here & np.isfinite(labels.x_m + labels.y_m)], axis=0)
+        points_m, prior = modelled.get(level, (np.empty((0, 2)), np.empty(0)))
+        extent = extents.get(level)
+        if extent and len(points_m) and not shapely.intersects_xy(extent, *points_m.T).any():
+            extent = None  # A survey in projected coordinates lies nowhere near its plan.
+        if level in rooms or (extent and len(surveyed_m) < SPOTS_FOR_OUTLINE):
+            xy_m, weight_m2 = _grid(rooms.get(level, [extent]))
+            if len(points_m):
+                # A low prior may only mean that the survey is dense nearby, so it lowers nothing.
+                weight_m2 *= prior[KDTree(points_m).query(xy_m)[1]].clip(min=1)
+        elif len(points_m) > 1:
+            spacing_m = np.median(KDTree(points_m).query(points_m, [2])[0])
+            on_plan = shapely.intersects_xy(extent, *points_m.T) if extent else slice(None)
+            xy_m, weight_m2 = points_m[on_plan], prior[on_plan] * spacing_m**2
+        else:
+            continue
+        if len(xy_m):
+            yield WalkableArea(level, xy_m, weight_m2, level in rooms, surveyed_m)
+
+
+def _extent(plan: Plan) -> shapely.Polygon:
+    size_m = np.array([plan.width_px, plan.height_px]) * (plan.metres_per_px or 0)
+    return shapely.box(0, 0, *size_m)
+
+
+def _points_by_level(model: SignalModel) -> Iterator[tuple[Level, tuple[Floats, Floats]]]:
+    """The model's points that have coordinates, and their priors over the site's median."""
+    places = model.places
+    placed = places.has_coordinates
+    for number in np.unique(places.level[placed]):
+        points = placed & (places.level == number)
+        level = places.buildings[number] or "", places.floors[number] or ""
+        yield level, (places.xy_m[points], model.prior[points] / np.median(model.prior[placed]))
+
+
+def _grid(outlines: Sequence[shapely.Geometry]) -> tuple[Floats, Floats]:
+    """Points inside the outlines and clear of their walls, and the area that each stands for."""
+    inside = shapely.union_all(shapely.buffer(outlines, -WALL_CLEARANCE_M))
+    pitch_m = max(FINEST_PITCH_M, (inside.area / GRID_POINTS) ** 0.5)
+    points_m, areas_m2 = [np.empty((0, 2))], [np.empty(0)]
+    for part in shapely.get_parts(inside) if inside.area else ():
+        low_m, high_m = np.reshape(part.bounds, (2, 2))
+        counts = np.ceil((high_m - low_m) / pitch_m).clip(1, MOST_TICKS).astype(int)
+        x_m, y_m = (ticks[1::2] for ticks in map(np.linspace, low_m, high_m, 2 * counts + 1))
+        grid_m = np.stack(np.meshgrid(x_m, y_m), axis=-1).reshape(-1, 2)
+        grid_m = grid_m[shapely.contains_xy(part, *grid_m.T)]
+        if not len(grid_m):
+            grid_m = shapely.get_coordinates(part.representative_point())
+        points_m.append(grid_m)
+        areas_m2.append(np.full(len(grid_m), part.area / len(grid_m)))
+    return np.concatenate(points_m), np.concatenate(areas_m2)

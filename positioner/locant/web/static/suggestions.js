@@ -1,0 +1,91 @@
+// Where to survey next: a short list, and its numbered pins on the map.
+
+import { h, list, row } from "./dom.js";
+import { inside } from "./shapes.js";
+import * as stage from "./stage.js";
+import { call, notify, store } from "./store.js";
+import { coordinates, joined, levelName } from "./words.js";
+
+const INK = "#c2570c";
+const PIN_PX = 12;
+const TOUCH_PX = 18; // A fingertip lands this far from where it aims.
+const RETRY_MS = 30_000; // Each try may start the whole work again.
+
+const [message, rows, status] = [h("p.soft"), h("ul.suggestions"), h("small")];
+let suggestions = [];
+let shownKey, failedKey;
+let isAsking = false;
+let retryMs = 0;
+
+export const suggestionsPanel = h("section", h("h2", "Where to survey next", status), message, rows);
+
+/** `mode` is that of the device in hand. `choose` is given the suggestion that the user picks. */
+export function updateSuggestions(mode, choose) {
+  const key = `${mode} ${store.site.revision}`;
+  const isStale = key !== shownKey && (key !== failedKey || performance.now() > retryMs);
+  // During a run the survey changes each second, and after it the map is still to be built.
+  const isChanging =
+    store.live.rebuilding ||
+    Object.values(store.live.recordings).some(({ state }) => state === "recording");
+  if (isStale && !isChanging && !isAsking) refresh(key, mode);
+  status.textContent = isStale ? "Updating…" : "";
+  const manyLevels = store.site.levels.length > 1;
+  list(
+    rows,
+    suggestions.map((each) => [each, manyLevels && levelName(each)]),
+    ([each, level]) => {
+      const title = isSpot(each) ? joined(each.room, coordinates(each.x_m, each.y_m)) : each.room;
+      const element = row(joined(title, level), each.reason);
+      element.prepend(h("span.step", `${each.number}`));
+      const onkeydown = (event) => event.key === "Enter" && choose(each);
+      return Object.assign(element, { tabIndex: 0, onclick: () => choose(each), onkeydown });
+    },
+  );
+}
+
+async function refresh(key, mode) {
+  isAsking = true;
+  try {
+    const answer = await call("GET", "suggestions", { query: mode && { mode } });
+    if (answer.working) return;
+    shownKey = key;
+    show(answer.suggestions, answer.note);
+  } catch (error) {
+    [shownKey, failedKey, retryMs] = [null, key, performance.now() + RETRY_MS];
+    show([], error.message);
+  } finally {
+    isAsking = false;
+  }
+}
+
+function show(next, note) {
+  suggestions = next.map((each, index) => ({ ...each, number: index + 1 }));
+  message.textContent = note ?? "";
+  stage.redraw();
+  notify();
+}
+
+export const isSpot = (suggestion) => suggestion.x_m !== null;
+
+/** Where its pin goes on the floor in view. A room that is not drawn has none. */
+export function pinOf(suggestion) {
+  if (!stage.isInView(suggestion) || stage.isUnscaled()) return undefined;
+  if (isSpot(suggestion)) return [suggestion.x_m, suggestion.y_m];
+  const drawn = stage.roomsInView().find(({ name }) => name === suggestion.room);
+  return drawn && inside(drawn.outline_m).point;
+}
+
+/** The suggestion whose pin is nearest, if a tap at this point means it. */
+export function suggestionAt([x, y]) {
+  const awayPx = (each) => Math.hypot(pinOf(each)[0] - x, pinOf(each)[1] - y) * stage.pxPerM();
+  const touched = suggestions.filter((each) => pinOf(each) && awayPx(each) < TOUCH_PX);
+  return touched.sort((a, b) => awayPx(a) - awayPx(b))[0];
+}
+
+export function drawSuggestions(pen) {
+  // The best is drawn last, and so lies on top.
+  for (const each of suggestions.filter(pinOf).reverse()) {
+    pen.circle(pinOf(each), PIN_PX, { fill: "#fff", stroke: INK, width: 2.5 });
+    pen.label(pinOf(each), `${each.number}`, { colour: INK, downPx: 1 });
+  }
+}
