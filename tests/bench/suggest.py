@@ -16,8 +16,13 @@ from tests.bench.published import header, row
 from tests.matching.sites import SITES, public
 
 SEEDS = 3
-FIRST_SPOTS = 3  # Chosen at random, before anything is suggested.
-ROUNDS = 5
+# The random spots to start from, the rounds of asking, and whether the rooms are drawn.
+WAYS = {
+    "From none": (0, 1, True),
+    "From three": (3, 1, True),
+    "In rounds": (3, 5, True),
+    "Nothing drawn": (3, 5, False),
+}
 TILE_M = 20  # A room has no holes, so a footprint is cut into squares to keep its courtyards.
 
 
@@ -36,7 +41,7 @@ class Surveyor:
         """The recorded points, and those taken for `count` suggestions."""
         recorded, survey = list(recorded), self.scans(recorded)
         survey = replace(survey, drawn_rooms=rooms)
-        for spot in suggest_spots(survey, Locator(survey).model, count):
+        for spot in suggest_spots(survey, Locator(survey).model if recorded else None, count):
             away_m = np.hypot(*(self._labels.xy_m - (spot.x_m, spot.y_m)).T)
             away_m[~self._on(spot.building, spot.floor)] += 1e6
             away_m[recorded] = np.inf
@@ -63,23 +68,23 @@ class Surveyor:
 
 
 def surveys(surveyor, rooms, seed):
-    """A tenth of the points: at random, suggested at once, in rounds, and with nothing drawn."""
+    """A tenth of the points: at random, and suggested in each of the `WAYS`."""
     total = max(6, surveyor.points // 10)
     order = np.random.default_rng(seed).permutation(surveyor.points)
 
-    def suggested(rounds, rooms):
-        recorded = order[:FIRST_SPOTS]
-        for goal in np.linspace(FIRST_SPOTS, total, rounds + 1)[1:].round().astype(int):
+    def suggested(first, rounds, drawn):
+        recorded = order[:first]
+        for goal in np.linspace(first, total, rounds + 1)[1:].round().astype(int):
             if goal > len(recorded):
-                recorded = surveyor.follow(recorded, goal - len(recorded), rooms)
+                recorded = surveyor.follow(recorded, goal - len(recorded), rooms if drawn else ())
         # Where the suggestions run out, the rest are random, so that all record as many.
         return [*recorded, *order[~np.isin(order, recorded)]][:total]
 
-    return order[:total], suggested(1, rooms), suggested(ROUNDS, rooms), suggested(ROUNDS, ())
+    return order[:total], *(suggested(*way) for way in WAYS.values())
 
 
 def main():
-    header("Site", "Spots", "Random", "Drawn, at once", "Drawn, in rounds", "Nothing drawn")
+    header("Site", "Spots", "Random", *WAYS)
     table = []
     for site in SITES:
         surveyor, test = Surveyor(public(site)), public(site, "test")

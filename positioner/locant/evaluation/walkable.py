@@ -16,7 +16,8 @@ WALL_CLEARANCE_M = 0.25  # Half a person's width.
 FINEST_PITCH_M = 0.5  # A person finds a spot on a plan no better than this.
 GRID_POINTS = 10_000  # About the most on one level. A hectare gets one in each square metre.
 MOST_TICKS = 500  # Along a side of one room, so that a long thin diagonal cannot fill the memory.
-SPOTS_FOR_OUTLINE = 10  # By judgement. With fewer, a plan shows the floor better than they do.
+SPOTS_FOR_OUTLINE = 10  # By judgement. Fewer do not show the shape of a floor.
+MARGIN_M = 5.0  # By judgement: about a room's width.
 
 
 class WalkableArea(NamedTuple):
@@ -32,7 +33,10 @@ class WalkableArea(NamedTuple):
 def walkable_areas(
     survey: Scans, model: SignalModel | None, plans: Sequence[Plan]
 ) -> Iterator[WalkableArea]:
-    """Each level's drawn rooms; or its plan, while it has few spots; or the model's points."""
+    """Each level's drawn rooms, or else the model's points.
+
+    While a level without rooms has few spots, it is its plan, or else the hull of what is known.
+    """
     labels = survey.labels
     extents = {(plan.building, plan.floor): _extent(plan) for plan in plans if plan.metres_per_px}
     modelled = dict(_points_by_level(model)) if model else {}
@@ -48,8 +52,8 @@ def walkable_areas(
         extent = extents.get(level)
         if extent and len(points_m) and not shapely.intersects_xy(extent, *points_m.T).any():
             extent = None  # A survey in projected coordinates lies nowhere near its plan.
-        if level in rooms or (extent and len(surveyed_m) < SPOTS_FOR_OUTLINE):
-            xy_m, weight_m2 = _grid(rooms.get(level, [extent]))
+        if level in rooms or len(surveyed_m) < SPOTS_FOR_OUTLINE:
+            xy_m, weight_m2 = _grid(rooms.get(level) or [extent or _hull(points_m, surveyed_m)])
             if len(points_m):
                 # A low prior may only mean that the survey is dense nearby, so it lowers nothing.
                 weight_m2 *= prior[KDTree(points_m).query(xy_m)[1]].clip(min=1)
@@ -66,6 +70,12 @@ def walkable_areas(
 def _extent(plan: Plan) -> shapely.Polygon:
     size_m = np.array([plan.width_px, plan.height_px]) * (plan.metres_per_px or 0)
     return shapely.box(0, 0, *size_m)
+
+
+def _hull(points_m: Floats, surveyed_m: Floats) -> shapely.Geometry:
+    """What lies among the model's points, and a margin around the spots to grow into."""
+    around = shapely.multipoints(surveyed_m).buffer(MARGIN_M)
+    return shapely.union(shapely.multipoints(points_m), around).convex_hull
 
 
 def _points_by_level(model: SignalModel) -> Iterator[tuple[Level, tuple[Floats, Floats]]]:
