@@ -177,6 +177,20 @@ def test_a_thin_room_without_a_place_is_suggested_beside_spots(tmp_path):
     assert [(row["room"], bool(row["x_m"])) for row in rows] == [("shed", False)] + 2 * [("", True)]
 
 
+def test_placed_sources_give_spots_among_them_or_their_rooms(tmp_path):
+    table = tmp_path / "sources.csv"
+    table.write_text("id,x,y\na,0,0\nb,20,0\nc,20,12\nd,0,12\n")
+    output("sources", "place", tmp_path / "spots.locant", table)
+    rows = suggested(tmp_path / "spots.locant", "--count", 4)
+    quarters = {(float(row["x_m"]) // 10, float(row["y_m"]) // 6) for row in rows}
+    assert quarters == {(0, 0), (0, 1), (1, 0), (1, 1)}
+
+    table.write_text("id,room\na,kitchen\nb,hall\nc,den\n")
+    output("sources", "place", tmp_path / "rooms.locant", table)
+    rows = suggested(tmp_path / "rooms.locant")
+    assert [row["room"] for row in rows] == ["den", "hall", "kitchen"]
+
+
 def test_an_empty_site_and_a_bad_count_are_refused(tmp_path):
     site = Site(tmp_path / "site.locant", create=True)
     done = command("survey", "suggest", site.path)

@@ -27,6 +27,16 @@ def spot_m(place):
     return place["x_m"], place["y_m"]
 
 
+def listed(tab, text):
+    return tab.page.get_by_role("button").filter(has_text=text)
+
+
+def tap_pin(tab, at_m):
+    """On its head, which stands 22 pixels above the spot. A finger is never exact."""
+    px_per_m = tab.plan_box()["width"] / SIZE_M[0]
+    tab.tap((at_m[0] + 4 / px_per_m, at_m[1] + 22 / px_per_m), SIZE_M)
+
+
 def draw_office(site):
     site.layout.put_plan(*floor_plan(BUILDING))
     for room in BUILDING.rooms:
@@ -37,7 +47,9 @@ def test_the_call_refuses_clearly_and_follows_the_plans_scale(web):
     for count in ("0", "501", "many"):
         assert "count" in web.refused("GET", f"/api/suggestions?count={count}")
     assert web.http.get("/api/suggestions").status_code == 202
-    wait_for(lambda: "Draw the rooms" in web.http.get("/api/suggestions").text, 120)
+    assert "Draw the rooms" in wait_for(
+        lambda: web.call("GET", "/api/suggestions").get("note"), 120
+    )
 
     web.site.layout.put_plan(*floor_plan(BUILDING))
     assert spot_m(*suggestions(web, "?count=1")) == pytest.approx((17, 8), abs=0.5)
@@ -53,16 +65,20 @@ def test_a_pin_selects_its_spot_and_moves_on_once_recorded(web, open_tab, snap, 
         tab = open_tab(web.url, screen)
         tab.go("Survey")
         tab.sees("Tap the map where you stand")
-        expect(tab.row("no surveyed spot yet")).to_have_count(5)
-        tab.tap((cart.at[0] + 0.3, cart.at[1]), SIZE_M)  # A finger is never exact.
+        expect(listed(tab, "no surveyed spot yet")).to_have_count(5)
+        tap_pin(tab, cart.at)
+        tab.sees(chosen := "At {:.1f}, {:.1f} m".format(*cart.at))
+        tap_pin(tab, cart.at)  # Again, for the floor beneath it.
+        expect(tab.page.get_by_text(chosen)).to_have_count(0)
+        tap_pin(tab, cart.at)
         snap(tab, "chosen")
         record(tab, web, scans=3)
         assert spot_m(web.runs()[0]) == cart.at
 
-        expect(tab.row("nearest surveyed spot")).to_have_count(5)
+        expect(listed(tab, "nearest surveyed spot")).to_have_count(5)
         after = suggestions(web)
         assert min(math.dist(spot_m(each), cart.at) for each in after) > 4
-        tab.row("nearest surveyed spot").first.click()
+        listed(tab, "nearest surveyed spot").first.click()
         snap(tab, "next")
         record(tab, web, scans=3)
         assert spot_m(web.runs()[1]) == spot_m(after[0])
@@ -77,8 +93,8 @@ def test_a_rooms_pin_selects_the_room(site, mosquitto, open_tab, snap):  # noqa:
     with served(site, mosquitto) as web:
         tab = open_tab(web.url, "phone")
         tab.go("Survey")
-        expect(tab.row("It has no scans yet")).to_contain_text(MARKUP)
-        tab.tap((4.5, 4), SIZE_M)
+        expect(listed(tab, "It has no scans yet")).to_contain_text(MARKUP)
+        tap_pin(tab, (4.5, 4))
         expect(tab.page.get_by_label("Room", exact=True)).to_have_value(MARKUP)
         snap(tab, "room")
         assert tab.errors == []

@@ -53,7 +53,8 @@ def walkable_areas(
         if extent and len(points_m) and not shapely.intersects_xy(extent, *points_m.T).any():
             extent = None  # A survey in projected coordinates lies nowhere near its plan.
         if level in rooms or len(surveyed_m) < SPOTS_FOR_OUTLINE:
-            xy_m, weight_m2 = _grid(rooms.get(level) or [extent or _hull(points_m, surveyed_m)])
+            outlines = rooms.get(level) or [extent or _hull(points_m[prior >= 1], surveyed_m)]
+            xy_m, weight_m2 = _grid(outlines)
             if len(points_m):
                 # A low prior may only mean that the survey is dense nearby, so it lowers nothing.
                 weight_m2 *= prior[KDTree(points_m).query(xy_m)[1]].clip(min=1)
@@ -72,10 +73,10 @@ def _extent(plan: Plan) -> shapely.Polygon:
     return shapely.box(0, 0, *size_m)
 
 
-def _hull(points_m: Floats, surveyed_m: Floats) -> shapely.Geometry:
-    """What lies among the model's points, and a margin around the spots to grow into."""
+def _hull(likely_m: Floats, surveyed_m: Floats) -> shapely.Geometry:
+    """What lies among the model's likelier points, and a margin around the spots to grow into."""
     around = shapely.multipoints(surveyed_m).buffer(MARGIN_M)
-    return shapely.union(shapely.multipoints(points_m), around).convex_hull
+    return shapely.union(shapely.multipoints(likely_m), around).convex_hull
 
 
 def _points_by_level(model: SignalModel) -> Iterator[tuple[Level, tuple[Floats, Floats]]]:

@@ -19,6 +19,10 @@ from locant_common.errors import LocantError
 from locant_common.readings import Mode
 
 
+class EmptySiteError(LocantError):
+    """The site knows of no place at all."""
+
+
 @dataclass(frozen=True, slots=True)
 class Advice:
     suggestions: list[Suggestion]  # The best is first.
@@ -54,9 +58,9 @@ def suggest(site_path: Path, count: int, mode: Mode | None = None) -> Advice:
         if not drawn:
             note = "No gap in the survey is known. Draw the rooms, to show where people can go."
     if not (found or len(survey)):
-        raise LocantError(
+        raise EmptySiteError(
             "There is nothing to suggest from yet. Draw the rooms, upload a plan and set its "
-            "scale, or record a few spots or rooms."
+            "scale, place the sources, or record a few spots or rooms."
         )
     return Advice(found[:count], None if found else note)
 

@@ -42,6 +42,9 @@ class SuggestionCache:
 
 def _advice(site_path: Path, count: int, mode: Mode | None) -> dict[str, object]:
     """As plain data, so that only the subprocess loads scipy and shapely."""
-    from locant.operations.suggesting import suggest
+    from locant.operations.suggesting import Advice, EmptySiteError, suggest
 
-    return asdict(suggest(site_path, count, mode))
+    try:
+        return asdict(suggest(site_path, count, mode))
+    except EmptySiteError as error:  # Every site starts so, and the page asks by itself.
+        return asdict(Advice([], str(error)))

@@ -1,6 +1,6 @@
 // Where to survey next: a short list, and its numbered pins on the map.
 
-import { h, list, row } from "./dom.js";
+import { button, h, list } from "./dom.js";
 import { inside } from "./shapes.js";
 import * as stage from "./stage.js";
 import { call, notify, store } from "./store.js";
@@ -8,10 +8,11 @@ import { coordinates, joined, levelName } from "./words.js";
 
 const INK = "#c2570c";
 const PIN_PX = 12;
-const TOUCH_PX = 18; // A fingertip lands this far from where it aims.
+const STEM_PX = 22; // From the spot up to the middle of the pin's head, which takes the taps.
+const TOUCH_PX = PIN_PX + 2;
 const RETRY_MS = 30_000; // Each try may start the whole work again.
 
-const [message, rows, status] = [h("p.soft"), h("ul.suggestions"), h("small")];
+const [message, rows, status] = [h("p.soft"), h("div"), h("small")];
 let suggestions = [];
 let shownKey, failedKey;
 let isAsking = false;
@@ -35,10 +36,8 @@ export function updateSuggestions(mode, choose) {
     suggestions.map((each) => [each, manyLevels && levelName(each)]),
     ([each, level]) => {
       const title = isSpot(each) ? joined(each.room, coordinates(each.x_m, each.y_m)) : each.room;
-      const element = row(joined(title, level), each.reason);
-      element.prepend(h("span.step", `${each.number}`));
-      const onkeydown = (event) => event.key === "Enter" && choose(each);
-      return Object.assign(element, { tabIndex: 0, onclick: () => choose(each), onkeydown });
+      const text = h("span", h("b", joined(title, level)), h("small", each.reason));
+      return button([h("span.step", `${each.number}`), text], () => choose(each), "suggestion");
     },
   );
 }
@@ -75,17 +74,23 @@ export function pinOf(suggestion) {
   return drawn && inside(drawn.outline_m).point;
 }
 
-/** The suggestion whose pin is nearest, if a tap at this point means it. */
+function headOf(suggestion) {
+  const [x, y] = pinOf(suggestion);
+  return [x, y + STEM_PX / stage.pxPerM()];
+}
+
+/** The best suggestion whose pin's head is at this point, if any is. */
 export function suggestionAt([x, y]) {
-  const awayPx = (each) => Math.hypot(pinOf(each)[0] - x, pinOf(each)[1] - y) * stage.pxPerM();
-  const touched = suggestions.filter((each) => pinOf(each) && awayPx(each) < TOUCH_PX);
-  return touched.sort((a, b) => awayPx(a) - awayPx(b))[0];
+  const isTouched = ([headX, headY]) => Math.hypot(headX - x, headY - y) * stage.pxPerM() < TOUCH_PX;
+  return suggestions.filter(pinOf).find((each) => isTouched(headOf(each)));
 }
 
 export function drawSuggestions(pen) {
   // The best is drawn last, and so lies on top.
   for (const each of suggestions.filter(pinOf).reverse()) {
-    pen.circle(pinOf(each), PIN_PX, { fill: "#fff", stroke: INK, width: 2.5 });
-    pen.label(pinOf(each), `${each.number}`, { colour: INK, downPx: 1 });
+    pen.line([pinOf(each), headOf(each)], { stroke: INK, width: 2.5 });
+    pen.circle(pinOf(each), 3, { fill: INK });
+    pen.circle(headOf(each), PIN_PX, { fill: "#fff", stroke: INK, width: 2.5 });
+    pen.label(headOf(each), `${each.number}`, { colour: INK, downPx: 1 });
   }
 }

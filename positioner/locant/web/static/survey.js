@@ -204,7 +204,9 @@ export async function tap(point) {
   const [x_m, y_m] = point.map((value) => +value.toFixed(2));
   if (!isRecording()) {
     const suggestion = suggestionAt(point);
-    if (suggestion) return chooseSuggestion(suggestion);
+    // A second tap on a pin is for the floor beneath it.
+    const isChosen = suggestion && String(path[0]) === String(pinOf(suggestion));
+    if (suggestion && !isChosen) return chooseSuggestion(suggestion);
     pickRun(point);
     if (way() !== "room") setPath([[x_m, y_m]]);
     return notify();
