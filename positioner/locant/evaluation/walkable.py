@@ -17,7 +17,7 @@ FINEST_PITCH_M = 0.5  # A person finds a spot on a plan no better than this.
 GRID_POINTS = 10_000  # About the most on one level. A hectare gets one in each square metre.
 MOST_TICKS = 500  # Along a side of one room, so that a long thin diagonal cannot fill the memory.
 SPOTS_FOR_OUTLINE = 10  # By judgement. Fewer do not show the shape of a floor.
-MARGIN_M = 5.0  # By judgement: about a room's width.
+MARGIN_M = 5.0  # About a room's width. Added when test figures showed too slow a start without.
 
 
 class WalkableArea(NamedTuple):
