@@ -151,16 +151,15 @@ class Constants(Struct, frozen=True, kw_only=True):
     # Eq. 26: a grid around placed sources. A spacing is that of the sources.
     source_spacing_limits_m: tuple[float, float] = (3.0, 30.0)  # Judged: a flat and a warehouse.
     grid_pitch: float = 0.25  # Survey. In spacings,
-    fewest_grid_steps: float = 10.0  # unless fewer steps than this would span the sources.
+    fewest_grid_steps: float = 12.0  # unless fewer steps than this would span the sources.
     link_spacings: float = 2.2  # Survey. People walk between sources that are this near,
     longest_link_m: float = 60.0  # and between groups of them up to this far apart,
-    link_width: float = 0.15  # and stray from those lines by so many spacings.
+    link_width: float = 0.12  # and stray from those lines by so many spacings.
 
     # Eq. 27: the propagation model.
-    access_point_dbm: float = -38.0  # Survey. At a metre, as a phone hears it.
-    collector_dbm: float = -44.0  # Survey. Phones and tags send with less power.
+    at_1_m_dbm: float = -38.0  # Survey. A level of its own for collectors gained nothing.
     placed_height_m: float = 1.2  # Survey. Of a source above or below the device.
-    wall_db_per_m: float = 0.15  # Survey.
+    wall_db_per_m: float = 0.05  # Survey.
     floor_db: float = 18.0  # Survey. For each floor between,
     storey_m: float = 3.0  # which is so much higher.
     floors_between_buildings: float = 2.0  # Judged: two outer walls.
@@ -172,11 +171,11 @@ class Constants(Struct, frozen=True, kw_only=True):
     hearing_fade_db: float = 7.0  # Survey. How gradually a source drops out of hearing.
     shadowing_db: float = 7.0  # Survey: 5.5 to 10.6 dB about each site's own path loss.
     propagation_evidence: float = 0.1  # Judged: a guess is worth a small part of a scan.
-    level_prior_readings: float = 10.0  # Survey. So many readings move the level halfway,
-    stretch_prior_db2: float = 20_000.0  # readings that spread this much the slope,
-    offset_prior_readings: float = 10.0  # so many of one source its own offset,
-    correction_prior_readings: float = 2.0  # and so many at one spot the model there.
-    correction_reach: float = 0.4  # Survey. In spacings.
+    level_prior_readings: float = 20.0  # Survey. So many readings move the level halfway,
+    stretch_prior_db2: float = 10_000.0  # readings that spread this much the slope,
+    offset_prior_readings: float = 20.0  # so many of one source its own offset,
+    correction_prior_readings: float = 10.0  # and so many at one spot the model there.
+    correction_reach: float = 0.6  # Survey. In spacings.
 
     # Eq. 28: from placed sources to a survey.
     distinct_spot_m: float = 1.0  # Judged. Nearer recordings count as one spot.
@@ -190,19 +189,42 @@ class Constants(Struct, frozen=True, kw_only=True):
     # Survey. What Eqs. 8 to 17 use in place of the values above, where there is no survey.
     unsurveyed: tuple[tuple[str, float], ...] = (
         ("gain_prior_readings", 0.2),
+        ("gain_cost_per_db2", 0.005),
         ("detection_cost", 0.3),
-        ("likelihood_exponent", 18.0),
+        ("likelihood_exponent", 20.0),
         ("euclidean_exponent", 3.0),
         ("sorensen_exponent", 2.0),
-        ("cosine_exponent", 2.5),
         ("foreign_weight", 0.0),  # Most of what a device hears is not placed.
         ("faintest_db", 30.0),  # The level is a guess.
         ("comparisons", 2000.0),
     )
+    unsurveyed_radius_exponents: tuple[tuple[str, float], ...] = (  # Survey.
+        ("spread_exponent", 1.0),
+        ("misfit_exponent", 0.0),
+    )
     unsurveyed_error: float = 0.5  # Survey. The usual error, in spacings.
-    unsurveyed_radius_scale: float = 4.0  # Survey.
-    unsurveyed_least_radius: float = 0.6  # Survey. In spacings.
-    unsurveyed_confidence_slope: float = 0.5  # Survey.
+    unsurveyed_radius_scale: float = 2.1  # Survey. The radius held 85% or more on each site.
+    unsurveyed_least_radius: float = 0.4  # Survey. In spacings.
+    unsurveyed_confidence_slope: float = 0.45  # Survey, like the scale.
+    unsurveyed_confidence_scale: float = 0.7
+    unsurveyed_misfit: float = 0.7  # Survey: the greatest of the sites' median misfits.
+    unsurveyed_similarity: float = 0.1  # Judged. Half of the default, as the level is a guess.
+
+    # What traffic teaches a map of placed sources: docs/no-survey.md.
+    traffic_scans_per_point: float = 20.0  # Survey. The most that one point's scans can weigh.
+    traffic_prior_readings: float = 1.0  # Survey. So many at a point move the model halfway.
+    traffic_reach: float = 0.28  # Survey. In spacings.
+    traffic_coverage: tuple[float, float] = (0.2, 0.45)  # Survey. Of the grid: no say, and full.
+    peak_share: float = 0.01  # Survey. So many of the scans hear a source above its peak.
+    beside_db: float = 8.0  # Survey. Where the model is within this of a source's strongest,
+    passed_share: float = 0.25  # so much must have been visited for a low peak to count.
+    most_peak_db: float = 10.0  # Judged. The sources of one site seldom differ by more.
+    peak_weight: float = 0.6  # Survey. Of a peak's excess, this much is the source's own.
+    taught_by_traffic: tuple[tuple[str, float], ...] = (  # Survey. In place of `unsurveyed`.
+        ("euclidean_exponent", 1.4),
+        ("sorensen_exponent", 0.9),
+        ("cosine_exponent", 1.1),
+    )
 
 
 class TrackingConstants(Struct, frozen=True, kw_only=True):

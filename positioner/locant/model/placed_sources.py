@@ -1,6 +1,6 @@
 """Placed sources, and the points at which they give a map (docs/model.md, Eq. 26)."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import product
 from typing import NamedTuple, Self
@@ -9,7 +9,7 @@ import numpy as np
 import shapely
 from scipy.sparse.csgraph import minimum_spanning_tree
 
-from locant.model.arrays import Positions
+from locant.model.arrays import Flags, Positions
 from locant.model.constants import Constants
 from locant.model.spots import Spots, nearest
 from locant.survey.layout import Room
@@ -20,6 +20,15 @@ from locant.survey.scans import Floats
 _LINKS = 12  # Of a source to its nearest. More would add no area.
 _LEAST_PRIOR = 0.02  # Against 1 on a link. A less likely point is left out.
 _MOST_ROOM_POINTS = 20_000  # A site whose drawn rooms would have more gets a coarser grid.
+
+
+class Grid(NamedTuple):
+    """Where a device may be. A room whose source has no coordinates is a single point."""
+
+    spots: Spots
+    prior: Floats  # 1 for a square that is surely walked.
+    is_drawn: Flags  # Whether a point is in a drawn room.
+    room_prior: float  # Of a room without coordinates: one source's part of the grid.
 
 
 class PlacedSources(NamedTuple):
@@ -45,26 +54,27 @@ class PlacedSources(NamedTuple):
         """How many different positions the sources of a level have."""
         return len(_distinct_m(self.spots.on(level)))
 
-    def points(self, rooms: Sequence[Room], c: Constants) -> tuple[Spots, Floats]:
-        """Where a device may be, and each point's prior (Eq. 26)."""
-        parts, drawn_levels = [], {(room.building, room.floor) for room in rooms}
+    def grid(self, rooms: Sequence[Room], c: Constants) -> Grid:
+        """Eq. 26."""
+        parts: list[tuple[Spots, Floats]] = []
+        drawn_levels = {(room.building, room.floor) for room in rooms}
         if self.spots.has_coordinates.any():
             for level in sorted({*drawn_levels, *self.spots.levels}):
                 if drawn := [room for room in rooms if (room.building, room.floor) == level]:
-                    parts.append(self._inside(drawn, level))
+                    parts += self._inside(drawn, level)
                 elif self.places_on(level):
                     parts.append(self._around(level, c))
-        # A room without coordinates is as likely as the part of the grid that one source has.
         places = sum(map(self.places_on, self.spots.levels))
-        room_prior = sum(prior.sum() for _, prior in parts) / places if places else 1.0
-        unplaced = self.spots.take(~self.spots.has_coordinates)
-        unplaced = unplaced.take(np.unique(unplaced.room_keys, return_index=True)[1])
-        parts.append((unplaced, np.full(len(unplaced), room_prior)))
-        return Spots.concat([spots for spots, _ in parts]), np.concatenate([p for _, p in parts])
+        room_prior = sum(prior.sum() for _, prior in parts) / places if parts else 1.0
+        only_rooms = self.spots.take(~self.spots.has_coordinates).one_per_cell(self.pitch_m)
+        parts.append((only_rooms, np.full(len(only_rooms), room_prior)))
+        spots, priors = Spots.concat([each for each, _ in parts]), [prior for _, prior in parts]
+        is_drawn = np.any([spots.is_on(level) for level in drawn_levels], axis=0)
+        return Grid(spots, np.concatenate(priors), is_drawn & spots.has_coordinates, room_prior)
 
-    def _inside(self, rooms: Sequence[Room], level: Level) -> tuple[Spots, Floats]:
+    def _inside(self, rooms: Sequence[Room], level: Level) -> Iterator[tuple[Spots, Floats]]:
         """An even grid in each room, however narrow. Where rooms overlap, the smaller counts."""
-        parts, taken = [], shapely.Polygon()
+        taken = shapely.Polygon()
         outlines = [(shapely.make_valid(shapely.Polygon(r.outline_m)), r.name) for r in rooms]
         for outline, name in sorted(outlines, key=lambda pair: pair[0].area):
             own, taken = outline.difference(taken), taken.union(outline)
@@ -81,9 +91,7 @@ class PlacedSources(NamedTuple):
             if not len(grid_m):
                 grid_m = np.array([complex(*own.representative_point().coords[0])])
             cells = own.area / self.pitch_m**2
-            parts.append((Spots.at(grid_m, level, name), np.full(len(grid_m), cells / len(grid_m))))
-        spots = Spots.concat([spots for spots, _ in parts])
-        return spots, np.concatenate([np.zeros(0), *(prior for _, prior in parts)])
+            yield Spots.at(grid_m, level, name), np.full(len(grid_m), cells / len(grid_m))
 
     def _around(self, level: Level, c: Constants) -> tuple[Spots, Floats]:
         """A grid along the links between neighbouring sources: they are put where people go."""

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from locant.model.arrays import Indices, Singles
+from locant.model.arrays import Flags, Indices, Singles
 from locant.model.constants import Constants
 from locant.model.places import Places
 from locant.survey.scans import Floats
@@ -24,7 +24,7 @@ class Entries(NamedTuple):
     detection: Singles  # The probability of hearing it.
     evidence: Singles  # How many scans measured it at the points around; 0 is unmeasured.
 
-    def take(self, rows: slice) -> "Entries":
+    def take(self, rows: slice | Indices | Flags) -> "Entries":
         return Entries._make(column[rows] for column in self)
 
     def of_points(self, first: Any, last: Any) -> "Entries":

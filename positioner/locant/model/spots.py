@@ -5,7 +5,6 @@ from dataclasses import dataclass, fields
 from typing import Any, Self
 
 import numpy as np
-from scipy.spatial import KDTree
 
 from locant.model.arrays import Flags, Indices, Positions, numbered_rows
 from locant.model.places import Places
@@ -81,6 +80,9 @@ class Spots:
         keys = np.where(self.has_coordinates, self.level_keys, self.room_keys)
         return numbered_rows(np.unique(keys, return_inverse=True)[1], squares.real, squares.imag)
 
+    def one_per_cell(self, size_m: float) -> "Spots":
+        return self.take(np.unique(self.cells(size_m), return_index=True)[1])
+
     def same_room(self, others: "Spots") -> Flags:
         """(self, others). A spot without a room shares none."""
         return np.asarray(_equal(self.room_keys, others.room_keys) & (self.room != "")[:, None])
@@ -100,6 +102,8 @@ class Spots:
 
 def nearest(among_m: Positions, wanted_m: Positions, rank: int = 1) -> tuple[Floats, Indices]:
     """The distance to the nearest position, or to that of another rank, and which it is."""
+    from scipy.spatial import KDTree  # Only building a map needs it.
+
     among, wanted = (np.column_stack([at_m.real, at_m.imag]) for at_m in (among_m, wanted_m))
     distance_m, which = KDTree(among).query(wanted, [rank])
     return distance_m[:, 0], which[:, 0]

@@ -15,7 +15,7 @@ from locant.model.arrays import Flags, numbered_rows
 from locant.model.constants import Constants
 from locant.model.coordinates import with_sound_coordinates
 from locant.model.fitting import Hyperparameters, fit
-from locant.model.handover import Surveyed, combined
+from locant.model.placed_model import Surveyed, placed_model
 from locant.model.radio_map import RadioMap
 from locant.model.service_periods import with_service_periods
 from locant.model.signal_distance import rooms_among_coordinates
@@ -84,18 +84,22 @@ def _with_placements(
 ) -> Fitted:
     """The map of the placed sources, with that of the survey `alone` where there is one."""
     surveyed = Surveyed(statistics, alone.model) if statistics and alone else None
-    model, spacing_m, share, position_share = combined(survey, surveyed, constants)
-    if alone and not share:
+    model, part = placed_model(survey, surveyed, constants)
+    if alone and not part:
         return replace(alone, model=model)
-    calibration = Calibration.unsurveyed(model.constants, spacing_m)
-    if alone:
-        calibration = alone.calibration.toward(calibration, share, position_share)
-    # A recorded room takes its position from the grid: from its own part, if it has one.
+    assert part
     places = model.places
+    calibration = (alone.calibration if alone else Calibration.uncalibrated(constants)).unsurveyed(
+        model.constants,
+        part.spacing_m,
+        part.share(model.prior),
+        part.share(model.prior * places.has_coordinates),
+    )
+    # A recorded room takes its position from the grid: from its own part, if it has one.
     among = ~np.isin(np.arange(len(places.rooms)), places.room[places.has_coordinates])
     placed_rooms = {each.room for each in survey.placements if each.x_m is None}
     among &= np.array([room not in placed_rooms for room in places.rooms])
-    return Fitted(model, among, calibration, b"")
+    return Fitted(model, among, calibration, b"", part)
 
 
 def _calibrating_scans(survey: Scans, constants: Constants) -> Flags:

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple, Self, cast
 from locant.matching.extended.fast_scorer import FastScorer, Scored, Sums
 from locant.matching.extended.stacks import dot
 from locant.model.constants import Constants
+from locant.model.propagated import blended
 from locant.survey.scans import Floats
 
 _SURE = 1e-4  # A share nearer than this to 0 or 1 tells no more.
@@ -61,26 +62,22 @@ class Calibration(NamedTuple):
             least_similarity=c.default_similarity,
         )
 
-    @classmethod
-    def unsurveyed(cls, c: Constants, spacing_m: float) -> Self:
-        """For a propagation model, whose errors grow with the spacing of the sources (Eq. 28)."""
-        return cls.uncalibrated(c)._replace(
-            usual_error_m=c.unsurveyed_error * spacing_m,
-            radius_scale=c.unsurveyed_radius_scale * spacing_m ** (1 - c.spread_exponent),
-            least_radius_m=c.unsurveyed_least_radius * spacing_m,
-            confidence_slope=c.unsurveyed_confidence_slope,
-        )
+    def unsurveyed(self, c: Constants, spacing_m: float, share: float, of_positions: float) -> Self:
+        """Eq. 28, for a map whose points, and whose positions, are in these shares propagated."""
 
-    def toward(self, other: Self, share: float, position_share: float) -> Self:
-        """Weighted means with `other`, which has these shares of the map and of its positions."""
-        of_radius = "usual_error_m", "radius_scale", "least_radius_m"
-        others = "confidence_slope", "confidence_scale", "usual_misfit", "least_similarity"
-        shares = dict.fromkeys(of_radius, position_share) | dict.fromkeys(others, share)
-        means: dict[str, Any] = {
-            name: (1 - part) * getattr(self, name) + part * getattr(other, name)
-            for name, part in shares.items()
-        }
-        return other._replace(**means)
+        def mean(own: float, unsurveyed: float, part: float) -> float:
+            return float(own ** (1 - part) * unsurveyed**part)
+
+        return type(self)(
+            blended(c, c.unsurveyed_radius_exponents, of_positions),
+            mean(self.usual_error_m, c.unsurveyed_error * spacing_m, of_positions),
+            mean(self.radius_scale, c.unsurveyed_radius_scale, of_positions),
+            mean(self.least_radius_m, c.unsurveyed_least_radius * spacing_m, of_positions),
+            mean(self.confidence_slope, c.unsurveyed_confidence_slope, share),
+            mean(self.confidence_scale, c.unsurveyed_confidence_scale, share),
+            mean(self.usual_misfit, c.unsurveyed_misfit, share),
+            mean(self.least_similarity, c.unsurveyed_similarity, share),
+        )
 
     @property
     def multimodal_m(self) -> float:

@@ -14,6 +14,7 @@ from locant.matching.fix import UNKNOWN, Fix, fix_of_fields
 from locant.matching.method import Matches
 from locant.matching.readings import Readings
 from locant.model.arrays import Flags, Indices
+from locant.model.propagated import Propagated
 from locant.model.signal_model import SignalModel
 from locant.survey.scans import Floats
 
@@ -29,6 +30,7 @@ class Fitted:
     rooms_among_coordinates: Flags
     calibration: Calibration
     calibration_digest: bytes  # Of the scans that it was fitted to.
+    propagated: Propagated | None = None  # If part of the model comes from placed sources.
 
 
 class Extended:
