@@ -30,7 +30,7 @@ class Misfits(NamedTuple):
         posterior = labels.mean @ labels.posterior
         rare = traffic.fitted.model.constants.unexpected_detection
         m0, m1_db, m2_db2 = (
-            (posterior @ table)[cells] + rare * traffic.sensitivity_db**order
+            (posterior @ table).toarray()[cells] + rare * traffic.sensitivity_db**order
             for order, table in enumerate(moments)
         )
         residual_db = (labels.mean @ traffic.heard_db(labels))[cells] / heard[cells] - m1_db / m0
@@ -69,6 +69,8 @@ def judged(traffic: Traffic, used: Flags) -> Verdict:
     lc, total = traffic.constants, int(used.sum())
     count = lc.source_folds if total > lc.few_sources else total
     fold = np.where(used, used.cumsum() % count, -1)
+    learned = [source.change is not None for source in traffic.fitted.model.sources]
+    limit = np.where(learned, lc.learned_misfit, lc.changed_misfit)
     suspects = np.zeros(len(used), bool)
     for _ in range(_MOST_PASSES):
         folds = [(fold == n, traffic.labels(used & ~suspects & (fold != n))) for n in range(count)]
@@ -78,7 +80,7 @@ def judged(traffic: Traffic, used: Flags) -> Verdict:
         for (sources, _), each in zip(folds, found, strict=True):
             others = used & ~suspects & ~sources & (each.places >= lc.fewest_hearings)
             excess[sources] /= np.median(each.misfit[others]) if others.any() else np.inf
-        changed = (own.misfit > lc.changed_misfit) & (excess > lc.changed_excess)
+        changed = (own.misfit > limit) & (excess > lc.changed_excess)
         changed &= own.places >= lc.fewest_misfit_places
         if count == total:  # Among few, the others' misfit may be only the worst one's echo.
             spare = not suspects.any() or total - suspects.sum() > lc.fewest_witnesses

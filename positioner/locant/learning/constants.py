@@ -13,14 +13,14 @@ class LearningConstants(Struct, frozen=True, kw_only=True):
     # Eq. 29: the scans to learn from.
     least_known_share: float = 0.2  # Judged. Of a scan's powed RSS; with less it is from next door.
     least_located_share: float = 0.5  # Judged. A device with less is not on this site,
-    least_located_ratio: float = 0.8  # nor is one with less than this times the others' share.
+    least_located_ratio: float = 0.6  # nor is one with less than this times the others' share.
     gain_prior_scans: float = 5.0  # Judged. So many scans show half of a device's own gain.
     same_place_db: float = 5.0  # Judged. The RMS difference of two scans with 3.5 dB of fading.
     fewest_places: float = 5.0  # Scenario. A parked device counts as one to three.
 
     # Eq. 30: visits.
     steady_gain_readings: float = 4.0  # Scenario. Eq. 8's prior, once a device's gain is taken off.
-    scan_gain_readings: float = 8.0  # Judged. With so many, half of a scan's own gain is believed.
+    scan_gain_readings: float = 1.0  # Trial. With so many, half of a scan's own gain is believed.
 
     # Eq. 31: sources that are gone.
     gone_hearings: float = 2.0  # Trial. Low, since a retired source still counts when it is heard.
@@ -37,6 +37,7 @@ class LearningConstants(Struct, frozen=True, kw_only=True):
     fewest_misfit_places: float = 3.0  # Trial.
     changed_misfit: float = 1.5  # Trial. A lesser misfit is never a change,
     changed_excess: float = 1.8  # nor is one under so many times the other sources'.
+    learned_misfit: float = 2.0  # Trial. In place of the first, for a fingerprint from traffic.
     fewest_hearings: float = 2.0  # Trial. A source that fewer places heard is not learned.
     travelling_dbm: float = -65.0  # Judged. A fixed source that is usually this strong
     travelling_range_db: float = 8.0  # varies by more than this from place to place.

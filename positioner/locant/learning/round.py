@@ -125,7 +125,7 @@ def _anew(
     entries = regression.entries(visits, regression.trend(visits))
     # No fingerprint fits readings that have nothing to do with the place.
     misfits = Misfits.of(traffic, labels, moments(replace(model, entries=entries)))
-    return learned & (misfits.misfit <= lc.changed_misfit), entries
+    return learned & (misfits.misfit <= lc.learned_misfit), entries
 
 
 def _restored(traffic: Traffic, verdict: Verdict, surveyed: Fitted, relearned: Flags) -> Flags:
