@@ -71,6 +71,12 @@ def judged(traffic: Traffic, used: Flags) -> Verdict:
     fold = np.where(used, used.cumsum() % count, -1)
     learned = [source.change is not None for source in traffic.fitted.model.sources]
     limit = np.where(learned, lc.learned_misfit, lc.changed_misfit)
+    # Among many sources, a wrong one costs little, and one short route shows little of it.
+    if (
+        np.count_nonzero(traffic.fitted.model.source_weight) > lc.few_sources
+        and traffic.places.sum() < lc.fewest_judging_places
+    ):
+        limit[:] = np.inf
     suspects = np.zeros(len(used), bool)
     for _ in range(_MOST_PASSES):
         folds = [(fold == n, traffic.labels(used & ~suspects & (fold != n))) for n in range(count)]

@@ -35,8 +35,9 @@ class LearningConstants(Struct, frozen=True, kw_only=True):
     most_residual_squares: float = 9.0  # Trial. One odd place is no move.
     misfit_prior_places: float = 2.0  # Trial. As if so many more places had shown a misfit of 1.
     fewest_misfit_places: float = 3.0  # Trial.
+    fewest_judging_places: float = 20.0  # Scenario. In all, on a site with more than few sources.
     changed_misfit: float = 1.5  # Trial. A lesser misfit is never a change,
-    changed_excess: float = 1.8  # nor is one under so many times the other sources'.
+    changed_excess: float = 2.1  # nor is one under so many times the other sources'.
     learned_misfit: float = 2.0  # Trial. In place of the first, for a fingerprint from traffic.
     fewest_hearings: float = 2.0  # Trial. A source that fewer places heard is not learned.
     travelling_dbm: float = -65.0  # Judged. A fixed source that is usually this strong
@@ -53,7 +54,7 @@ class LearningConstants(Struct, frozen=True, kw_only=True):
     scan_noise: float = 0.25  # what they do,
     position_noise: float = 0.5  # and this share of the variance over a visit's posterior.
     least_detection: float = 0.03  # Trial. A source that is heard less often is never heard.
-    faint_prior: float = 0.1  # Trial. It pulls a seldom heard source's mean toward the trend's.
+    faint_prior: float = 0.1  # Trial. It pulls a seldom heard source's mean to the sensitivity.
     faintest_mean_db: float = 5.0  # Judged. No mean lies further below the sensitivity,
     strongest_mean_db: float = 3.0  # or further above the strongest visit.
     evidence_exponent: float = 3.0  # Judged: many far visits are not worth a near one.
@@ -63,8 +64,10 @@ class LearningConstants(Struct, frozen=True, kw_only=True):
     settling_days: int = (
         1  # Judged. The round in which a source changed may have heard both states.
     )
-    refining_share: float = 0.4  # Trial. Of traffic, in a source that the survey still fits.
+    refining_share: float = 0.3  # Trial. Of traffic, in a source that the survey still fits,
+    refining_scans: float = 60.0  # and half as much at a point where the survey has so many scans.
+    refining_places: tuple[float, float] = (15.0, 60.0)  # Scenario. From no refining to all of it.
     least_refining_evidence: float = 0.01  # Judged. With less, traffic only repeats the survey.
-    learned_weight: float = 0.7  # Trial. Against 1 for a usual surveyed source.
+    learned_weight: float = 0.9  # Trial. Against 1 for a usual surveyed source.
     learned_variance_db2: float = 25.0  # Trial. From 10 to 100, the error changes by 1%.
     learned_widening: float = 0.15  # Trial. Of the radius, on a map of learned sources alone.

@@ -68,7 +68,8 @@ def with_learned(
     own = kept(model.entries, ~relearned[model.entries.source])
     keys, survey, traffic = side_by_side(own, learned.entries, model.constants, first_evidence=1)
     alone = relearned[entries_at(keys, survey).source] | (survey.evidence == 0)
-    share = np.where(alone, 1, lc.refining_share) * (traffic.evidence > 0)
+    refining = lc.refining_share / (1 + survey.evidence / lc.refining_scans)
+    share = np.where(alone, 1, refining) * (traffic.evidence > 0)
     entries = entries_at(keys, mixed(survey, traffic, share))
     entries = kept(entries, weight[entries.source] > 0)
 

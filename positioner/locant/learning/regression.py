@@ -66,11 +66,11 @@ class Regression(NamedTuple):
         scale /= (seen * seen).sum(axis=0) + _DETECTION_RIDGE
         return csr_array(detection @ diags_array(scale)), above_db
 
-    def entries(self, visits: Visits, trend: Moments) -> Entries:
+    def entries(self, visits: Visits, trend: Moments, trust: float = 1.0) -> Entries:
         """Eq. 33: a Gaussian process on what the trend leaves of m₀ and m₁, for each level."""
         level, parts = self.surveyed.model.places.level, list[Entries]()
         residuals = [
-            measured - (visits.posterior @ table).toarray()
+            trust * (measured - (visits.posterior @ table).toarray())
             for measured, table in zip(
                 (visits.detection, visits.above_floor_db), trend, strict=True
             )
@@ -105,12 +105,11 @@ class Regression(NamedTuple):
         """From m₀ and m₁. Their ratio is noisy where a source is seldom heard, so it has limits."""
         lc, c = self.constants, self.surveyed.model.constants
         m0, m1_db = found * ((found[0] > lc.least_detection) & (found[1] > 0))
-        detection, rare = np.minimum(m0, 1), c.unexpected_detection
-        usual_db = (trend[1] + rare * self.sensitivity_db) / (trend[0] + rare)
+        detection = np.minimum(m0, 1)
         pull = lc.faint_prior * (1 - detection)
-        mean_db = ((m1_db + pull * usual_db) / (detection + pull)).clip(
+        mean_db = ((m1_db + pull * self.sensitivity_db) / (detection + pull)).clip(
             self.sensitivity_db - lc.faintest_mean_db,
-            np.maximum(strongest_db + lc.strongest_mean_db, usual_db * np.minimum(trend[0], 1)),
+            np.maximum(strongest_db + lc.strongest_mean_db, trend[1]),
         )
         return Fingerprints(
             c.noise_floor_dbm + mean_db,

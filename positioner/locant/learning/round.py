@@ -144,11 +144,15 @@ def _refinements(
     traffic: Traffic, verdict: Verdict, regression: Regression, fitting: Flags
 ) -> list[Entries]:
     """Corrections to the sources that still fit, each by labels that were made without it."""
+    # Traffic from a few places would draw the points around them toward their readings.
+    trust = float(np.interp(traffic.places.sum(), traffic.constants.refining_places, (0, 1)))
     parts = []
-    for left_out, labels in verdict.folds:
+    for left_out, labels in verdict.folds if trust else ():
         if len(sources := np.flatnonzero(left_out & fitting)) and len(labels.best):
             trend = tuple(table[:, sources] for table in traffic.moments[:2])
-            entries = regression.entries(traffic.visits(labels, sources, trusted=True), trend)
+            entries = regression.entries(
+                traffic.visits(labels, sources, trusted=True), trend, trust
+            )
             parts.append(
                 kept(entries, entries.evidence > traffic.constants.least_refining_evidence)
             )
