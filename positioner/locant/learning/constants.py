@@ -20,7 +20,7 @@ class LearningConstants(Struct, frozen=True, kw_only=True):
 
     # Eq. 30: visits.
     steady_gain_readings: float = 4.0  # Scenario. Eq. 8's prior, once a device's gain is taken off.
-    scan_gain_readings: float = 1.0  # Trial. With so many, half of a scan's own gain is believed.
+    scan_gain_readings: float = 3.0  # Trial. With so many, half of a scan's own gain is believed.
 
     # Eq. 31: sources that are gone.
     gone_hearings: float = 2.0  # Trial. Low, since a retired source still counts when it is heard.

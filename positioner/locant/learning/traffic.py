@@ -83,7 +83,7 @@ class Traffic:
         scans = np.unique(rows)
         likeliest = points[scans, weights[scans].argmax(axis=1)]
         best, visit, counts = np.unique(likeliest, return_inverse=True, return_counts=True)
-        readings = self.heard.sum(axis=1)
+        readings = self.heard @ used
         return Labels(
             csr_array((heavy, (rows, points[rows, lanes])), shape, np.float32),
             np.vecdot(weights, gains_db) * readings / (readings + lc.scan_gain_readings),
