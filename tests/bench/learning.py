@@ -18,10 +18,13 @@ from locant import Locator, open_locator
 from locant.evaluation.scores import score
 from tests.bench.accuracy import mean_m, paper_m
 from tests.bench.astray import CASES, usual_traffic
+from tests.bench.no_survey import multilateration_m
 from tests.bench.published import header, row
 from tests.bench.trials import trial
-from tests.commands import command, imported, relabelled, saved
+from tests.commands import command, imported, output, relabelled, saved
+from tests.matching.placed import PLACED_SITES
 from tests.matching.sites import SITES, public
+from tests.support import shared
 
 SEEDS = (0, 1, 2)
 WEEKS = 52
@@ -104,6 +107,26 @@ def against_frozen(title, cases, sites):
         row(name, *cells, f"{100 * min(floor_hits):+.1f}")
 
 
+def no_survey():
+    """The survey's scans, without their labels, are the traffic."""
+    header("`no_survey`", "Placed, m", "Learned, m", "Of multilateration's", "Within the radius")
+    ratios = []
+    for site, table in PLACED_SITES.items():
+        site_file = Path(mkdtemp(dir=FOLDER.name), "site.locant")
+        output("sources", "place", site_file, shared("data", site, f"{table}.csv"))
+        survey, test = public(site), public(site, "test")
+        maps = open_locator(site_file), learned(site_file, [unlabelled(survey)])
+        before, after = (result(each, survey, test) for each in maps)
+        ratios.append(after.error_m / multilateration_m(site))
+        figures = before.error_m, after.error_m, ratios[-1]
+        row(site, *(f"{each:.2f}" for each in figures), f"{after.coverage:.0%}")
+    row("All", "", "", f"{gmean(ratios):.3f}", "")
+
+
+def unlabelled(scans):
+    return relabelled(scans, x_m=None, y_m=None, floor=None, building=None, room=None)
+
+
 def drift():
     """Each month is scored before it is learned from, and again after."""
     header("library-drift", "Frozen, m", "Learned from earlier months", "And from this one")
@@ -111,7 +134,7 @@ def drift():
     locator = frozen = open_locator(site_file)
     for month in (1, 6, 12, 18, 25):
         test = public("library-drift", f"test-m{month:02}")
-        months.append(relabelled(test, x_m=None, y_m=None, floor=None))
+        months.append(unlabelled(test))
         earlier, locator = locator, learned(site_file, months)
         row(f"Month {month}", *(f"{mean_m(each, test):.3f}" for each in (frozen, earlier, locator)))
 
@@ -124,6 +147,7 @@ def main():
         **{k: lambda k=k: trials(k, sites) for k in ("turnover", "moved", "unchanged", "tenth")},
         "astray": lambda: against_frozen("Traffic", CASES, sites),
         "year": lambda: against_frozen("Traffic", year, sites),
+        "no_survey": no_survey,
         "drift": drift,
     }
     for name in [name for name in sys.argv[1:] if name in parts] or parts:

@@ -8,8 +8,10 @@ from locant.learning.constants import LearningConstants
 from locant.learning.traffic import Labels, Moments, Traffic, Visits
 from locant.model.arrays import Flags
 from locant.survey.scans import Floats
+from locant.survey.sources import Change
 
 _MOST_PASSES = 4  # By measurement, a fifth finds next to nothing.
+_POWER_SHARE = 0.9  # Judged. A mean that is this much of the RMS is the same change everywhere.
 
 Fold = tuple[Flags, Labels]  # Some sources, and labels that were made without them.
 
@@ -52,10 +54,10 @@ class Misfits(NamedTuple):
             own[:, sources] = np.array(misfits)[:, sources]
         return cls(*own)
 
-    @property
-    def only_in_power(self) -> Flags:
-        """Whether the mean is nearly all of the difference: over three quarters of its square."""
-        return 4 * self.mean_db**2 > 3 * self.rms_db**2
+    def shift(self, source: np.intp) -> tuple[Change, float]:
+        """How a source has changed, and by how many dB."""
+        mean_db, rms_db = float(self.mean_db[source]), float(self.rms_db[source])
+        return ("power", mean_db) if abs(mean_db) > _POWER_SHARE * rms_db else ("moved", rms_db)
 
 
 class Verdict(NamedTuple):

@@ -39,6 +39,7 @@ class LearningConstants(Struct, frozen=True, kw_only=True):
     changed_misfit: float = 1.5  # Trial. A lesser misfit is never a change,
     changed_excess: float = 2.1  # nor is one under so many times the other sources'.
     learned_misfit: float = 2.0  # Trial. In place of the first, for a fingerprint from traffic.
+    fewest_restoring_places: float = 10.0  # Judged. A moved source may sound the same in a few.
     fewest_hearings: float = 2.0  # Trial. A source that fewer places heard is not learned.
     travelling_dbm: float = -65.0  # Judged. A fixed source that is usually this strong
     travelling_range_db: float = 8.0  # varies by more than this from place to place.

@@ -8,6 +8,7 @@ import msgspec
 import numpy as np
 
 from locant.learning.entries import in_order, kept
+from locant.matching.extended.placed_traffic import PlacedTraffic
 from locant.model.arrays import Flags
 from locant.model.places import Places
 from locant.model.signal_model import Entries
@@ -35,6 +36,7 @@ class Learned:
     sources: tuple[SourceRecord, ...]
     entries: Entries  # By those places and sources. An entry's evidence is that of Eq. 34.
     survey_checksum: int  # Of the survey's map that was refined.
+    placed: PlacedTraffic | None = None  # What corrects a map of placed sources (Eq. 28).
     learned_on: date | None = None
     unanchored_on: date | None = None  # Since when no traffic has fitted the map at all.
 

@@ -12,14 +12,16 @@ from locant.learning.learned import Learned, SourceRecord
 from locant.learning.records import is_forgotten
 from locant.matching.archive import pack
 from locant.matching.extended.matcher import Fitted
+from locant.matching.extended.placed_traffic import taught
 from locant.model.arrays import Flags, Indices, groups
 from locant.model.constants import Constants
 from locant.model.places import Places
-from locant.model.signal_model import Entries
+from locant.model.signal_model import Entries, SignalModel
 from locant.survey.scans import Floats, row_cells
 from locant.survey.sources import Source
 
 _SAME_PLACE_M = 3.0  # Judged: half of the widest pitch of added points. Evidence halves at this.
+_COVERING_SHARE = 0.7  # Judged: a few spots must not undo what was learned of a whole site.
 
 
 def aligned(learned: Learned | None, surveyed: Fitted) -> Learned:
@@ -31,12 +33,27 @@ def aligned(learned: Learned | None, surveyed: Fitted) -> Learned:
         return Learned(model.places, tuple(records.values()), no_entries(), checksum)
     records |= {each.name: each for each in learned.sources if each.change or each.name in records}
     learned = learned.with_sources(list(records.values()))
-    if checksum != learned.survey_checksum:  # What refined a poorer survey would spoil this one.
-        learned = replace(learned.without_refinements(), survey_checksum=checksum)
-    if pack(learned.places) == pack(model.places):
+    if pack(learned.places) != pack(model.places):
+        entries = _moved_to(model.places, learned.places, learned.entries)
+        learned = replace(learned, places=model.places, entries=entries)
+    if checksum == learned.survey_checksum:
         return learned
-    entries = _moved_to(model.places, learned.places, learned.entries)
-    return replace(learned, places=model.places, entries=entries)
+    # What refined a poorer survey would spoil this one.
+    learned = replace(learned, sources=_less_surveyed(learned, model), survey_checksum=checksum)
+    return learned.without_refinements()
+
+
+def _less_surveyed(learned: Learned, model: SignalModel) -> tuple[SourceRecord, ...]:
+    """The records, with each new source that the survey now covers handed over to it."""
+    surveyed_area, learned_area = (
+        np.bincount(e.source, e.detection * model.prior[e.point], len(learned.sources))
+        for e in (model.entries, learned.entries)
+    )
+    covered = surveyed_area > _COVERING_SHARE * learned_area
+    return tuple(
+        SourceRecord(record.name) if is_covered and record.change == "new" else record
+        for record, is_covered in zip(learned.sources, covered, strict=True)
+    )
 
 
 def accumulated(
@@ -59,6 +76,7 @@ def with_learned(
     surveyed: Fitted, learned: Learned, constants: LearningConstants | None = None
 ) -> Fitted:
     """Eq. 34, for what was learned as `aligned` gives it."""
+    surveyed = taught(surveyed, learned.placed)
     lc, model, relearned = constants or LearningConstants(), surveyed.model, learned.relearned
     weight = np.zeros(len(relearned), np.float32)
     weight[: len(model.sources)] = model.source_weight

@@ -7,6 +7,7 @@ from msgspec.structs import replace
 
 from locant.learning.constants import LearningConstants
 from locant.learning.learned import SourceRecord
+from locant.survey.sources import Change
 
 
 class Period(NamedTuple):
@@ -33,23 +34,12 @@ def missed(
 
 
 def changed(
-    record: SourceRecord,
-    mean_db: float,
-    rms_db: float,
-    only_in_power: bool,
-    period: Period,
-    lc: LearningConstants,
+    record: SourceRecord, change: Change, shift_db: float, period: Period, lc: LearningConstants
 ) -> SourceRecord:
-    """For a source that no longer fits its fingerprint."""
+    """For a source that has been given a fingerprint from traffic."""
     if record.change and not is_settled(record, lc):
         return record  # Its first estimate was a rough one. That is no second change.
-    return SourceRecord(
-        record.name,
-        "power" if only_in_power else "moved",
-        period.last_day,
-        round(mean_db if only_in_power else rms_db, 1),
-        period.days,
-    )
+    return SourceRecord(record.name, change, period.last_day, round(shift_db, 1), period.days)
 
 
 def is_settled(record: SourceRecord, lc: LearningConstants) -> bool:

@@ -15,8 +15,9 @@ from locant.learning.records import Period
 from locant.learning.regression import Regression
 from locant.learning.screening import anchored, screened
 from locant.learning.traffic import Labels, Traffic, moments
-from locant.matching.extended.matcher import Fitted
-from locant.matching.readings import SourceIndex
+from locant.matching.extended.matcher import Extended, Fitted
+from locant.matching.extended.placed_traffic import PlacedTraffic, taught, with_scans
+from locant.matching.readings import FOREIGN, SourceIndex
 from locant.model.arrays import Flags, numbered_rows
 from locant.model.signal_model import Entries
 from locant.survey.scans import Scans
@@ -40,15 +41,15 @@ def learn(
     lc, before = constants or LearningConstants(), aligned(before, surveyed)
     candidates = map(SourceRecord, _unknown_sources(scans, before))
     learned = replace(before, sources=(*before.sources, *candidates))
-    readings = SourceIndex([each.name for each in learned.sources]).read(scans)
-    readings = readings.keep(readings.columns >= 0)
-    heard = np.isin([each.name for each in learned.sources], list(scans.heard_sources))
-    # Refinements have no say in the labels, so that they cannot feed on themselves.
-    fitted = with_learned(surveyed, learned.without_refinements(), lc)
-    mapped = fitted.model.source_weight > 0
+    names = [each.name for each in learned.sources]
+    readings, heard = SourceIndex(names).read(scans), np.isin(names, list(scans.heard_sources))
+    readings = readings.keep(readings.columns != FOREIGN)
     devices, walks = scans.labels.device, scans.labels.walk
     device = numbered_rows(np.where(devices == "", walks, devices).astype(str))
 
+    # Refinements have no say in the labels, so that they cannot feed on themselves.
+    fitted = with_learned(surveyed, learned.without_refinements(), lc)
+    mapped = fitted.model.source_weight > 0
     traffic = screened(fitted, readings, device, mapped & heard, lc)
     if traffic is None:
         if anchored(fitted, readings, mapped, lc).mean() >= lc.least_located_share:
@@ -57,34 +58,52 @@ def learn(
         return Round("unanchored", replace(before, unanchored_on=since))
     if traffic.places.sum() < lc.fewest_places:
         return Round("too few places", replace(before, unanchored_on=None))
+    if surveyed.propagated:
+        learned = replace(learned, placed=_placed_traffic(surveyed, learned, traffic))
+        fitted = with_learned(surveyed, learned.without_refinements(), lc)
+        traffic = screened(fitted, readings, device, mapped & heard, lc) or traffic
+    learned = _updated(surveyed, learned, traffic, heard, period)
+    return Round("learned", replace(learned, learned_on=period.last_day, unanchored_on=None))
+
+
+def _updated(
+    surveyed: Fitted, learned: Learned, traffic: Traffic, heard: Flags, period: Period
+) -> Learned:
+    lc, model = traffic.constants, traffic.fitted.model
+    mapped = model.source_weight > 0
     verdict = judged(traffic, mapped & heard)
     labels = traffic.labels(mapped & heard & ~verdict.changed)
-    regression = Regression.of(surveyed, traffic.sensitivity_db, lc)
-    anew, first_entries = _anew(traffic, labels, regression, verdict.changed | heard & ~mapped)
+    regression = Regression.of(taught(surveyed, learned.placed), traffic.sensitivity_db, lc)
     restored = _restored(traffic, verdict, surveyed, learned.relearned)
-    anew &= ~restored
+    wanted = (verdict.changed | heard & ~mapped) & ~restored
+    anew, first_entries = _anew(traffic, labels, regression, wanted)
 
     sources = _in_service(list(learned.sources), traffic, labels, heard, mapped & ~heard, period)
-    shifts = verdict.misfits.mean_db.tolist(), verdict.misfits.rms_db.tolist()
-    for number, shift in enumerate(zip(*shifts, verdict.misfits.only_in_power, strict=True)):
-        record = sources[number]
-        if restored[number]:
-            sources[number] = SourceRecord(record.name)
-        elif anew[number] and mapped[number]:
-            sources[number] = records.changed(record, *shift, period, lc)
-        elif anew[number]:
-            sources[number] = SourceRecord(record.name, "new", period.last_day, 0.0, period.days)
+    for number in np.flatnonzero(anew):
+        shift = verdict.misfits.shift(number) if mapped[number] else ("new", 0.0)
+        sources[number] = records.changed(sources[number], *shift, period, lc)
+    for number in np.flatnonzero(restored):
+        sources[number] = SourceRecord(sources[number].name)
 
-    old = kept(learned.entries, ~(anew | restored)[learned.entries.source])
-    fitting = ~(anew | restored) & (verdict.misfits.misfit <= lc.changed_misfit)
-    new = [kept(first_entries, anew[first_entries.source])]
-    new += _refinements(traffic, verdict, regression, fitting)
+    lasting = ~(anew | restored)
+    refined = lasting & (verdict.misfits.misfit <= lc.changed_misfit)
+    if surveyed.propagated:  # Eq. 28 has corrected the placed sources.
+        refined[surveyed.propagated.columns] &= learned.relearned[surveyed.propagated.columns]
+    old = kept(learned.entries, lasting[learned.entries.source])
+    new = Entries.concat([first_entries, *_refinements(traffic, verdict, regression, refined)])
     settled = np.array([records.is_settled(each, lc) for each in sources])
-    entries = accumulated(old, Entries.concat(new), settled, fitted.model.constants, lc)
-    learned = Learned(learned.places, tuple(sources), entries, learned.survey_checksum, period[0])
+    entries = accumulated(old, new, settled, model.constants, lc)
     count = len(surveyed.model.sources)
-    lasting = (s for s in sources[count:] if s.change and not records.is_forgotten(s, lc))
-    return Round("learned", learned.with_sources([*sources[:count], *lasting]))
+    added = (s for s in sources[count:] if s.change and not records.is_forgotten(s, lc))
+    learned = replace(learned, sources=tuple(sources), entries=entries)
+    return learned.with_sources([*sources[:count], *added])
+
+
+def _placed_traffic(surveyed: Fitted, learned: Learned, traffic: Traffic) -> PlacedTraffic | None:
+    """Eq. 28 takes the readings as they were measured, since it learns their level too."""
+    readings = traffic.readings.less(-traffic.gain_db)
+    readings = readings.keep(readings.columns < len(surveyed.model.sources))
+    return with_scans(learned.placed, Extended(surveyed), readings)
 
 
 def _unknown_sources(scans: Scans, learned: Learned) -> list[str]:
@@ -125,7 +144,8 @@ def _anew(
     entries = regression.entries(visits, regression.trend(visits))
     # No fingerprint fits readings that have nothing to do with the place.
     misfits = Misfits.of(traffic, labels, moments(replace(model, entries=entries)))
-    return learned & (misfits.misfit <= lc.learned_misfit), entries
+    learned &= misfits.misfit <= lc.learned_misfit
+    return learned, kept(entries, learned[entries.source])
 
 
 def _restored(traffic: Traffic, verdict: Verdict, surveyed: Fitted, relearned: Flags) -> Flags:
@@ -137,7 +157,7 @@ def _restored(traffic: Traffic, verdict: Verdict, surveyed: Fitted, relearned: F
     found = [Misfits.of(traffic, labels, survey) for _, labels in verdict.folds]
     own, lc = Misfits.left_out(verdict.folds, found), traffic.constants
     fits = own.misfit <= np.minimum(verdict.misfits.misfit, lc.changed_misfit)
-    return np.asarray(wanted & fits & (own.places >= lc.fewest_places))
+    return np.asarray(wanted & fits & (own.places >= lc.fewest_restoring_places))
 
 
 def _refinements(
