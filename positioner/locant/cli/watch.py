@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 
 RETAINED_WAIT_S = 2.0
 SKEW_TO_REPORT_S = 5.0
+NAMED_SOURCES = 3  # Of each kind of change. So many MACs fit on a line.
 
 
 @click.command()
@@ -54,7 +55,7 @@ def watch(site_name: str, broker: "Broker", devices: tuple[str, ...], as_json: b
 @online_options
 @click.option("--json", "as_json", is_flag=True, help="Print the health message as it is.")
 def status(site_name: str, broker: "Broker", as_json: bool) -> None:
-    """Show the health of the collectors and the survey."""
+    """Show the health of the collectors and the sources."""
     import time
 
     from locant.service.health import Health
@@ -97,9 +98,19 @@ def _show(health: "Health") -> None:
         note = each.problem or (f"its clock is {each.clock_skew_s:+,.0f} s off" if skewed else None)
         rows.append((each.name, each.state, each.mode, each.frames_per_s, note))
     echo_table(("collector", "state", "mode", "frames/s", "note"), rows)
-    for mode, survey in health.maps.items():
-        click.echo(f"\nThe {mode} survey has {survey.sources:,} sources. Since then:")
-        shifted = [f"{source} ({db:+.0f} dB)" for source, db in survey.shifted_db.items()]
-        changes = {"vanished": survey.vanished, "appeared": survey.appeared, "shifted": shifted}
+    for mode, its_map in health.maps.items():
+        changes = {
+            "new": its_map.appeared,
+            "gone": its_map.vanished,
+            "moved or changed in power": list(its_map.shifted_db),
+        }
+        click.echo(f"\nThe {mode} map has {its_map.sources:,} sources. ", nl=False)
+        if not any(changes.values()):
+            click.echo("No change in them has been noticed.")
+            continue
+        click.echo("It allows for these changes:")
         for change, sources in changes.items():
-            click.echo(f"  {change}: {plain(', '.join(sources)) or 'none'}")
+            if sources:
+                more = " and more" * (len(sources) > NAMED_SOURCES)
+                click.echo(f"  {change}: {plain(', '.join(sources[:NAMED_SOURCES]))}{more}")
+        click.echo("`locant sources list` says when and where, and how far they are learned.")

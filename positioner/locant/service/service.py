@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from locant.service.calls import CallQueue, ServiceUnavailableError
 from locant.service.health import Health
+from locant.service.heard_sources import HeardAccessPoints, HeardSource
 from locant.service.positioner import Now, Positioner, Settings
 from locant.service.site_sync import SiteSync
 from locant.service.wakeable_link import WakeableLink
@@ -16,6 +17,7 @@ from locant.survey.sighting import Sighting
 from locant_common.broker import Broker
 from locant_common.link import POLL_MESSAGES, Message
 from locant_common.messages import Position, Window
+from locant_common.readings import source_key
 from locant_common.supervisor import Supervisor
 
 POLL_S = 0.02  # The longest sleep, and so the most by which a joined scan closes late.
@@ -53,6 +55,8 @@ class Service:
         self._calls = CallQueue()
         self._sync = SiteSync(site, method, positioner, self._calls, history_days)
         self.recorder = self._sync.recorder
+        self._heard = HeardAccessPoints()
+        positioner.on_sighting.append(self._heard.hear)
         self._link = WakeableLink(
             broker,
             f"locant-{settings.site}-{secrets.token_hex(4)}",
@@ -116,6 +120,13 @@ class Service:
             return self._positioner.health(now())
 
         return self._calls.call(report)
+
+    def heard_sources(self) -> list[HeardSource]:
+        """The fixed collectors that are online, and then the access points that are heard now."""
+        intake = self._positioner.intake
+        fixed = self._calls.call(lambda: intake.listening_fixed(time.monotonic()))
+        collectors = [HeardSource(name, "collector") for name in sorted(map(source_key, fixed))]
+        return collectors + self._heard.strongest_first(time.monotonic())
 
     def subscribe(self, listener: PositionListener) -> None:
         """Call `listener` with each new position. It runs on the main loop, so it must not wait."""

@@ -22,6 +22,7 @@ from locant.web.login import Login
 from locant.web.metrics import metrics_route
 from locant.web.quality_api import quality_route
 from locant.web.site_api import SiteApi
+from locant.web.sources_api import SourcesApi
 from locant.web.survey_api import SurveyApi
 from locant.web.tables_api import TablesApi
 from locant_common.errors import LocantError
@@ -40,6 +41,7 @@ def build_app(service: Service, password: str | None) -> ASGIApp:
         *live_routes(service, site_api.revision),
         *site_api.routes(),
         *SurveyApi(service.recorder).routes(),
+        *SourcesApi(service).routes(),
         *TablesApi(service.site).routes(),
         quality_route(QualityCache(service.site, service.method)),
         metrics_route(service),

@@ -79,6 +79,7 @@ class SiteApi:
             "revision": revision,
             "plans_revision": self._plans_revision,
             "find3_path": self._find3_path,
+            "placements": self._site.placements.all(),
             **{field.name: getattr(overview, field.name) for field in fields(overview)},
         }
 

@@ -1,6 +1,7 @@
-"""Importing a table into the site, and exporting its survey."""
+"""Importing a table of scans or of placed sources, and exporting the survey."""
 
 import asyncio
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -13,6 +14,7 @@ from starlette.responses import Response
 from starlette.routing import Route
 
 from locant.operations.importing import export_survey, import_files
+from locant.operations.sources import place_from_file
 from locant.service.subprocesses import run_in_subprocess
 from locant.storage.site import Site
 from locant.web.calls import Call, Strict, limited_body, reply
@@ -20,6 +22,8 @@ from locant_common.errors import LocantError
 from locant_common.readings import Mode
 
 MAX_TABLE_BYTES = 128 * 2**20  # Three times UJIIndoorLoc. Larger ones go by `locant import`.
+
+Importer = Callable[[Path, Path, Mode | None], list[str]]  # From a site and a table to a report.
 
 
 class Upload(Strict):
@@ -35,11 +39,14 @@ class TablesApi:
 
     def routes(self) -> list[Route]:
         return [
-            Route("/api/import", self._import, methods=["POST"]),
+            Route("/api/import", partial(self._import, _import_scans), methods=["POST"]),
+            Route(
+                "/api/placements/import", partial(self._import, place_from_file), methods=["POST"]
+            ),
             Route("/api/export", self._export),
         ]
 
-    async def _import(self, request: Request) -> Response:
+    async def _import(self, operation: Importer, request: Request) -> Response:
         upload = Call(dict(request.query_params)).query(Upload)
         # The child would not know that this site stands in for a table, and may not be changed.
         await run_in_threadpool(self._site.surveys.check_writable)
@@ -50,7 +57,7 @@ class TablesApi:
                     async for chunk in limited_body(request, MAX_TABLE_BYTES):
                         file.write(chunk)
                 async with self._turn:
-                    job = partial(import_files, self._site.path, [path], upload.mode)
+                    job = partial(operation, self._site.path, path, upload.mode)
                     return reply({"report": await run_in_threadpool(run_in_subprocess, job)})
             except OSError as error:
                 raise LocantError(f"Cannot keep the upload: {error.strerror}.") from error
@@ -62,6 +69,10 @@ class TablesApi:
             table = await run_in_threadpool(run_in_subprocess, _exported, self._site.path)
         saved = {"Content-Disposition": 'attachment; filename="survey.csv"'}
         return Response(table, headers=saved, media_type="text/csv")
+
+
+def _import_scans(site_path: Path, path: Path, mode: Mode | None) -> list[str]:
+    return import_files(site_path, [path], mode)
 
 
 def _exported(site_path: Path) -> bytes:

@@ -5,18 +5,10 @@ import { h, list, row } from "./dom.js";
 import { dotPoint, drawDots, moveDots, nearestDot } from "./dots.js";
 import * as stage from "./stage.js";
 import { devices, notify, roomOf, store } from "./store.js";
-import {
-  byName,
-  colourOf,
-  coordinates,
-  count,
-  joined,
-  levelName,
-  metres,
-  percent,
-} from "./words.js";
+import { byName, colourOf, coordinates, joined, levelName, metres, percent } from "./words.js";
 
 const MOST_ROWS = 50;
+const MOST_NAMED_SOURCES = 200; // The health message names no more of each kind of change.
 const MEANINGS = {
   unknown: "Heard, but like nowhere in the survey",
   away: "The collectors no longer hear it",
@@ -92,19 +84,32 @@ function follow(positions) {
 
 function showNotes() {
   const { live, health } = store;
-  const maps = Object.values(health?.maps ?? {});
-  const changed = maps.flatMap((each) => [...each.vanished, ...Object.keys(each.shifted_db)]);
-  const texts = [
-    live
-      ? health?.problem
-      : "locant does not answer, so no position is shown. This page keeps trying.",
-    live && !live.broker_connected && "The MQTT broker does not answer, so no collector is heard.",
-    changed.length &&
-      `${count(changed.length, "source")} vanished or shifted since the survey: ` +
-        `${changed.slice(0, 3).join(", ")}. If that is for good, survey again near there.`,
-  ].filter(Boolean);
-  list(notes, texts, (text) => h("p.note.warn", text));
-  notes.hidden = !texts.length;
+  const shown = [
+    ["warn", !live && "locant does not answer, so no position is shown. This page keeps trying."],
+    ["warn", live && health?.problem, /source/.test(health?.problem) && "Go to the sources"],
+    [
+      "warn",
+      live && !live.broker_connected && "The MQTT broker does not answer, so no collector is heard.",
+    ],
+    ["", live && sourceNews(Object.values(health?.maps ?? {})), "See what changed"],
+  ].filter(([, text]) => text);
+  list(notes, shown, ([kind, text, link]) =>
+    h(`p.note.${kind}`, text, link && " ", link && h("a", { href: "#sources" }, link)),
+  );
+  notes.hidden = !shown.length;
+}
+
+function sourceNews(maps) {
+  const changes = Object.entries({
+    new: maps.map((each) => each.appeared.length),
+    gone: maps.map((each) => each.vanished.length),
+    "moved or changed in power": maps.map((each) => Object.keys(each.shifted_db).length),
+  }).flatMap(([words, counts]) => {
+    const total = counts.reduce((sum, each) => sum + each, 0);
+    const orMore = counts.includes(MOST_NAMED_SOURCES) ? " or more" : "";
+    return total ? [`${total}${orMore} ${words}`] : [];
+  });
+  return changes.length && `The map allows for changed sources: ${changes.join(", ")}.`;
 }
 
 function showDevices() {

@@ -1,15 +1,22 @@
-// Starts the page, and switches between its four parts.
+// Starts the page, and switches between its five parts.
 
 import { put } from "./dom.js";
 import * as live from "./live.js";
 import * as quality from "./quality.js";
 import * as setup from "./setup.js";
+import * as sources from "./sources.js";
 import { updateStage, usePage } from "./stage.js";
-import { keepFresh, notify, store, subscribe } from "./store.js";
+import { hasMap, keepFresh, notify, store, subscribe } from "./store.js";
 import * as survey from "./survey.js";
 
 const PAGES = new Map(
-  Object.entries({ "#live": live, "#setup": setup, "#survey": survey, "#quality": quality }),
+  Object.entries({
+    "#live": live,
+    "#setup": setup,
+    "#survey": survey,
+    "#sources": sources,
+    "#quality": quality,
+  }),
 );
 const [panel, status, siteName] = ["panel", "status", "site-name"].map((id) =>
   document.getElementById(id),
@@ -24,7 +31,8 @@ function condition() {
 }
 
 subscribe(() => {
-  if (!PAGES.has(location.hash)) location.replace(store.site.runs.length ? "#live" : "#setup");
+  if (!PAGES.has(location.hash))
+    location.replace(store.site.runs.length || hasMap() ? "#live" : "#setup");
   const page = PAGES.get(location.hash);
   if (page !== current) {
     current = page;

@@ -1,9 +1,10 @@
 // Set up: four steps from an empty site to a working one.
 
 import { collectors, showCollectors } from "./collectors.js";
-import { ask, askToDelete, attempt, button, field, h, list, row } from "./dom.js";
+import { askToDelete, attempt, button, field, h, list, row } from "./dom.js";
 import { planPanel, updatePlanPanel } from "./plans.js";
-import { change, devices, store, url } from "./store.js";
+import { change, devices, hasMap, store, url } from "./store.js";
+import { askForTable } from "./upload.js";
 import { count } from "./words.js";
 
 const steps = [1, 2, 3, 4].map(() => h("span.step"));
@@ -40,17 +41,12 @@ function enrol(event) {
 }
 
 function importTable() {
-  const file = h("input", { type: "file", required: true });
-  ask({
+  askForTable({
     title: "Import a table",
     text: "CSV, xlsx or a FIND3 dump. All of it is added, or nothing.",
-    fields: [field("File", file)],
     verb: "Import",
-    async submit() {
-      const [body] = file.files;
-      const { report } = await change("POST", "import", { query: { name: body.name }, body });
-      importReport.textContent = report.join("\n");
-    },
+    path: "import",
+    show: (report) => (importReport.textContent = report),
   });
 }
 
@@ -82,11 +78,12 @@ export const panel = [
   h("section", h("h2", steps[2], "Add a floor plan", h("small", "optional")), planPanel),
   h(
     "section",
-    h("h2", steps[3], "Survey"),
+    h("h2", steps[3], "Survey, or place the sources"),
     surveySummary,
     h(
       "div.buttons",
       h("a.button.primary", { href: "#survey" }, "Record"),
+      h("a.button", { href: "#sources" }, "Place sources"),
       button("Import a table", importTable),
       exportLink,
     ),
@@ -100,7 +97,7 @@ export function update() {
     collectors().some(({ state }) => state === "online"),
     devices().length,
     site.levels.some(({ plan }) => plan?.metres_per_px),
-    site.runs.length,
+    site.runs.length || hasMap(),
   ];
   steps.forEach((step, index) => {
     step.textContent = done[index] ? "✓" : index + 1;
@@ -122,7 +119,9 @@ export function update() {
   const scans = site.runs.reduce((sum, run) => sum + run.scans, 0);
   surveySummary.textContent = scans
     ? `${count(scans, "scan")} in ${count(site.runs.length, "run")} so far.`
-    : "Take the device into each room, and record for a minute.";
+    : hasMap()
+      ? `Positions come from ${count(site.placements.length, "placed source")}. A survey makes them more exact.`
+      : "Place three sources and get a dot at once. Or record for a minute in each room, which is more exact.";
   exportLink.hidden = !scans;
 }
 

@@ -4,7 +4,7 @@ import { attempt, h, put, setOptions } from "./dom.js";
 import { Pen } from "./pen.js";
 import { inside } from "./shapes.js";
 import { showBoard } from "./board.js";
-import { notify, roomNames, store, url } from "./store.js";
+import { levelKey, notify, roomNames, store, url } from "./store.js";
 import { byName, levelName } from "./words.js";
 
 const ROOM_LIST = "rooms";
@@ -32,19 +32,18 @@ let picture = null;
 let pictureKey, fittedKey, shownSite, frameRequest, stillIsStale;
 let untouched = true; // Until the user pans or zooms, the floor stays fitted to the stage.
 
-const keyOf = ({ building, floor }) => JSON.stringify([building ?? "", floor ?? ""]);
-
 /** The floor in view, or undefined while the rooms are listed. */
-export const level = () => store.site.levels.find((each) => keyOf(each) === picker.value);
-export const isInView = (thing) => keyOf(thing) === picker.value;
+export const level = () => store.site.levels.find((each) => levelKey(each) === picker.value);
+export const isInView = (thing) => levelKey(thing) === picker.value;
 export const roomsInView = () => store.site.rooms.filter(isInView);
 export const isUnscaled = () => Boolean(level()?.plan) && !level().plan.metres_per_px;
+export const canTap = () => Boolean(level()) && !isUnscaled();
 export const metresPerPx = (plan) => plan.metres_per_px ?? UNSCALED_WIDTH_M / plan.width_px;
 export const pxPerM = () => 2 ** map.getZoom();
 
 export function showLevel(thing) {
-  if (isInView(thing) || !store.site.levels.some((each) => keyOf(each) === keyOf(thing))) return;
-  picker.value = keyOf(thing);
+  if (isInView(thing) || !store.site.levels.some((each) => levelKey(each) === levelKey(thing))) return;
+  picker.value = levelKey(thing);
   picker.onchange();
 }
 
@@ -69,7 +68,7 @@ export function useTool(next) {
 
 export function updateStage() {
   const { site } = store;
-  const levels = site.levels.map((each) => [keyOf(each), levelName(each) || "Map"]);
+  const levels = site.levels.map((each) => [levelKey(each), levelName(each) || "Map"]);
   levels.sort((a, b) => byName(a[1], b[1]));
   const hasRooms = roomNames().length > 0;
   const hadLevels = shownSite?.levels.length;
@@ -104,7 +103,8 @@ function drawFrame(nowMs) {
     roomsInView().forEach(drawRoom);
     if (page.draw) page.draw(still);
     else if (!level().plan)
-      for (const spot of level().spots) still.circle(spot, 2.5, { fill: "#b6c0d0" });
+      for (const spot of [...level().spots, ...placedInView()])
+        still.circle(spot, 2.5, { fill: "#b6c0d0" });
     tool?.draw?.(still);
   }
   moving.begin();
@@ -112,6 +112,11 @@ function drawFrame(nowMs) {
 }
 
 const boundsOf = (points) => L.latLngBounds(points.map(([x, y]) => [y, x]));
+
+function placedInView() {
+  const placed = store.site.placements.filter((each) => each.x_m !== null && isInView(each));
+  return placed.map(({ x_m, y_m }) => [x_m, y_m]);
+}
 
 function drawRoom({ name, outline_m }) {
   still.area([outline_m], { fill: "#2563eb0a", stroke: "#2563eb40" });
@@ -142,7 +147,7 @@ function showPlan({ plan, building, floor }) {
 
 function fit() {
   const { plan, spots } = level();
-  const points = [...spots, ...roomsInView().flatMap((room) => room.outline_m)];
+  const points = [...spots, ...placedInView(), ...roomsInView().flatMap((room) => room.outline_m)];
   let bounds = points.length ? boundsOf(points).pad(0.08) : null;
   // A survey in projected coordinates lies nowhere near its plan's origin.
   if (plan && (!bounds || isUnscaled() || bounds.intersects(planBounds(plan))))

@@ -19,8 +19,22 @@ export const devices = () => store.live?.devices ?? [];
 export const roomOf = (device) => (STATES.includes(device.room) ? null : device.room);
 
 export function roomNames() {
-  const { rooms, scans_by_room } = store.site;
-  return [...new Set([...rooms.map((room) => room.name), ...Object.keys(scans_by_room)])];
+  const { rooms, scans_by_room, placements } = store.site;
+  const placed = placements.map(({ room }) => room).filter(Boolean);
+  return [...new Set([...rooms.map((room) => room.name), ...Object.keys(scans_by_room), ...placed])];
+}
+
+export const hasMap = () => Object.keys(store.health?.maps ?? {}).length > 0;
+export const levelKey = ({ building, floor }) => JSON.stringify([building ?? "", floor ?? ""]);
+
+/** A floor on which sources are placed has a map, though it has no plan, room or spot. */
+function withPlacedLevels(site) {
+  const levels = new Map(site.levels.map((level) => [levelKey(level), level]));
+  for (const { building, floor, x_m } of site.placements) {
+    const level = { building, floor, plan: null, spots: [] };
+    if (x_m !== null && !levels.has(levelKey(level))) levels.set(levelKey(level), level);
+  }
+  return { ...site, levels: [...levels.values()] };
 }
 
 /** A URL with no user name in it, which `fetch` would refuse. */
@@ -48,7 +62,7 @@ export async function change(method, path, options) {
 async function loadSite() {
   const request = ++siteRequests;
   siteLoading = true;
-  const site = await call("GET", "site").catch(() => null);
+  const site = await call("GET", "site").then(withPlacedLevels, () => null);
   if (request !== siteRequests) return;
   store.site = site ?? store.site;
   siteLoading = false;

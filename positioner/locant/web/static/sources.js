@@ -1,0 +1,314 @@
+// Sources: where the access points and collectors are, and what has changed about them.
+
+import { ask, button, h, list, row } from "./dom.js";
+import { drawDots, moveDots } from "./dots.js";
+import { chooseRoom, placeFromTable, rename, tapToPlace, unplace } from "./placing.js";
+import { inside } from "./shapes.js";
+import { heard, knownSources, refreshSources, report } from "./source_data.js";
+import { changeOf, day, detailOf, kindName, stateOf } from "./source_words.js";
+import * as stage from "./stage.js";
+import { change, devices, hasMap, notify, store } from "./store.js";
+import { count, joined } from "./words.js";
+
+const INKS = { changed: "#c2570c", gone: "#8a94a6", placed: "#0d9488", estimated: "#5b667a" };
+const LEGEND = { placed: "Placed", estimated: "Estimated", changed: "Changed", gone: "Gone" };
+const ROWS = 50;
+const HEARD_ROWS = 8;
+const CROWD = 40; // With more in view, the marks are smaller.
+const TOUCH_PX = 20;
+
+const [notes, summary, fault] = [h("div"), h("p.soft"), h("p.note.bad")];
+const [total, lead, heardNote] = [h("small"), h("p.soft"), h("p.soft")];
+const search = h("input", {
+  type: "search",
+  placeholder: "Find a source or room",
+  oninput: notify,
+});
+const [sourceList, heardList] = [h("ul.sources"), h("ul")];
+const more = button("Show more", () => ((rows += ROWS), notify()), "link");
+const legend = h(
+  "div.marks.soft",
+  Object.entries(LEGEND).map(([look, name]) => h("span", mark(look), name)),
+);
+const forgetButton = button("Forget learning", forget);
+const startPanel = h("section", h("h2", "Place three sources and get a dot"), lead);
+const heardTitle = h("summary");
+const heardFold = h("details", heardTitle, heardList, heardNote);
+const heardPanel = h("section.heard", heardFold);
+const listPanel = h("section", h("h2", "Sources", total), summary, legend, sourceList, more);
+const notePanel = h("section", notes, fault);
+const searchPanel = h("section.search", search);
+
+let rows = ROWS;
+let chosen = null;
+let sources = [];
+let drawn = null;
+let wasUnsurveyed = null;
+
+export const panel = [
+  notePanel,
+  startPanel,
+  searchPanel,
+  heardPanel,
+  listPanel,
+  h("section", h("div.buttons", button("Place from a table", placeFromTable), forgetButton)),
+];
+
+export function update() {
+  refreshSources();
+  sources = knownSources();
+  if (sources !== drawn) stage.redraw();
+  drawn = sources;
+  const wanted = search.value.trim().toLowerCase();
+  const isWanted = ({ name, position }) =>
+    `${name}\n${position?.room ?? ""}`.toLowerCase().includes(wanted);
+  const unknown = heardButUnknown();
+  searchPanel.hidden = sources.length + unknown.length <= HEARD_ROWS && !wanted;
+  showNotes();
+  showStart();
+  showHeard(unknown.filter(isWanted));
+  showSources(sources.filter(isWanted));
+  forgetButton.hidden = !(report.learned_on || report.unanchored_on);
+  // With no survey, the dot is the reward for placing. With one, the Live page has it.
+  moveDots(isUnsurveyed() ? devices().filter(({ position }) => position.state === "located") : []);
+  stage.animate();
+}
+
+const isUnsurveyed = () => !store.site.runs.length;
+const link = (href, text) => h("a", { href }, text);
+
+function heardButUnknown() {
+  const names = new Set(sources.map(({ name }) => name));
+  return heard.filter(({ name }) => !names.has(name));
+}
+
+function showNotes() {
+  const { method, devices: enrolled, placements } = store.site;
+  const lacksDevice = !Object.keys(enrolled).length && placements.some((p) => p.mode === "fixed");
+  const shown = [
+    report.unanchored_on && ["unanchored", report.unanchored_on],
+    method !== "extended" && ["method", method],
+    lacksDevice && ["device"],
+  ].filter(Boolean);
+  list(notes, shown, ([kind, detail]) => NOTES[kind](detail));
+  fault.textContent = report.fault ?? "";
+  notePanel.hidden = !shown.length && !report.fault;
+}
+
+const NOTES = {
+  unanchored: (since) =>
+    h(
+      "p.note.warn",
+      `Since ${day(since)}, devices hear hardly any source that the map knows, so locant cannot ` +
+        "learn. If the sources were all replaced, choose each old one below and give it its " +
+        "successor's name with Rename. Or ",
+      link("#survey", "record a few spots, spread over the site"),
+      ".",
+    ),
+  method: (method) =>
+    h("p.note.warn", `The method ${method} uses neither placed sources nor what was learned.`),
+  device: () =>
+    h(
+      "p.note",
+      "Fixed collectors locate only enrolled devices. ",
+      link("#setup", "Enrol a phone or tag"),
+      ".",
+    ),
+};
+
+function showStart() {
+  startPanel.hidden = !isUnsurveyed();
+  const placed = store.site.placements.length;
+  const state = hasMap() ? "done" : stage.canTap() ? "tap" : "rooms";
+  list(lead, [[state, placed, report.no_map_reason]], () => {
+    if (state === "done")
+      return h(
+        "span",
+        `With ${count(placed, "source")} placed, the map is ready. `,
+        link("#live", "See the devices live"),
+        ". Placing more, or recording a few spots, makes it more exact.",
+      );
+    const how =
+      state === "tap"
+        ? ["Pick a source, and tap the map where it is."]
+        : [
+            "Pick a source, and say which room it is in. That gives rooms. For a dot, first ",
+            link("#setup", "add a floor plan with its scale"),
+            ".",
+          ];
+    const progress =
+      placed < 3 ? `${placed} of 3 placed.` : (report.no_map_reason ?? "Making the map…");
+    return h("span", "No survey is needed. ", how, " ", placed > 0 && h("b", progress));
+  });
+}
+
+function showHeard(unplaced) {
+  const isWaiting = !heard.length && isUnsurveyed() && !hasMap();
+  // Until the first report, every surveyed source would pass for unknown.
+  heardPanel.hidden = !(unplaced.length || isWaiting) || !(isUnsurveyed() || report.sources.length);
+  // A surveyed site learns its new sources by itself, so there the list starts folded.
+  if (wasUnsurveyed !== isUnsurveyed()) heardFold.open = wasUnsurveyed = isUnsurveyed();
+  heardTitle.textContent = `Heard now, not on the map: ${unplaced.length}`;
+  const shown = unplaced.slice(0, HEARD_ROWS);
+  // A row outlives its reading, so that a tap cannot fall between two updates.
+  list(
+    heardList,
+    shown.map(({ name, kind }) => ({ name, kind })),
+    (source) => row(source.name, " ", button("Place", () => place(source))),
+  );
+  shown.forEach(({ kind, rss_dbm }, index) => {
+    const strength = rss_dbm !== null && `${Math.round(rss_dbm)} dBm`;
+    heardList.children[index].querySelector("small").textContent = joined(kindName(kind), strength);
+  });
+  const hidden = unplaced.length - shown.length;
+  heardNote.textContent = !heard.length
+    ? "Nothing is heard yet. Start a collector, and its sources show up here."
+    : [
+        hidden > 0 && `${hidden} more: search to list them.`,
+        shown.some(({ rss_dbm }) => rss_dbm !== null) &&
+          "To tell which access point is which, carry the collector up to it: it rises to the top.",
+      ]
+        .filter(Boolean)
+        .join(" ");
+}
+
+function showSources(matching) {
+  listPanel.hidden = !sources.length && isUnsurveyed();
+  const changed = sources.filter((each) => each.change).length;
+  const counts = joined(changed > 0 && `${changed} changed`, count(sources.length, "source"));
+  total.textContent = report.isStale ? "Updating…" : counts;
+  summary.textContent = sources.length ? summaryOf(matching, changed) : "";
+  legend.hidden = !stage.level();
+  const shown = matching.filter(({ name }, index) => index < rows || name === chosen);
+  list(
+    sourceList,
+    shown.map((source) => [source, detailOf(source), source.name === chosen, stage.canTap()]),
+    sourceRow,
+  );
+  more.hidden = matching.length <= rows;
+}
+
+function summaryOf(matching, changed) {
+  if (!matching.length) return "No source has that in its name or room.";
+  if (!report.learned_on) return "Nothing has been learned from traffic yet.";
+  const last = `Last learned from traffic on ${day(report.learned_on)}.`;
+  return changed ? last : `${last} No change has been noticed.`;
+}
+
+function lookOf({ change, in_service, origin }) {
+  if (!in_service) return "gone";
+  return change ? "changed" : origin === "placed" ? "placed" : "estimated";
+}
+
+function mark(look) {
+  const paint = look === "gone" ? { border: `2px solid ${INKS.gone}` } : { background: INKS[look] };
+  return h("span.dot", { style: paint });
+}
+
+function sourceRow([source, detail, isChosen]) {
+  const [kind, state] = stateOf(source);
+  const element = row(source.name, detail, state && h(`span.state.${kind}`, state));
+  if (source.change) element.append(h("p", changeOf(source)));
+  element.dataset.name = source.name;
+  element.prepend(mark(lookOf(source)));
+  if (isChosen) element.append(actionsOf(source));
+  const toggle = ({ target }) => target.closest("button") || choose(isChosen ? null : source);
+  const onkeydown = (event) => event.key === "Enter" && toggle(event);
+  return Object.assign(element, { tabIndex: 0, ariaCurrent: isChosen, onclick: toggle, onkeydown });
+}
+
+function actionsOf(source) {
+  const isPlaced = source.origin === "placed";
+  return h(
+    "div.buttons",
+    stage.canTap() && button(isPlaced ? "Move" : "Place", () => tapToPlace(source)),
+    button("Room", () => chooseRoom(source)),
+    isPlaced && button("Unplace", () => unplace(source)),
+    button("Rename", () => rename(source, successorsOf(source))),
+  );
+}
+
+/** The names that may have replaced a source: those that the survey lacks. */
+function successorsOf({ name, kind }) {
+  const learned = sources.filter(({ origin }) => origin === "learned");
+  return [...heardButUnknown(), ...learned]
+    .filter((each) => each.kind === kind && each.name !== name)
+    .map((each) => each.name);
+}
+
+const place = (source) => (stage.canTap() ? tapToPlace : chooseRoom)(source);
+
+function choose(source) {
+  const hadFocus = sourceList.contains(document.activeElement);
+  const name = source?.name ?? chosen;
+  chosen = source?.name ?? null;
+  stage.useTool(null);
+  if (source?.position && stage.level()) stage.showLevel(source.position);
+  notify();
+  const point = stage.level() && pointOf(source?.position);
+  if (point) stage.bringIntoView(point);
+  const element = [...sourceList.children].find((each) => each.dataset.name === name);
+  if (hadFocus) element?.focus({ preventScroll: true });
+  if (source) element?.scrollIntoView({ block: "nearest" });
+}
+
+function forget() {
+  ask({
+    title: "Forget all that was learned?",
+    text:
+      "The map goes back to the survey and the placed sources, which stay. " +
+      "Learning starts anew from the next traffic.",
+    verb: "Forget",
+    kind: "danger",
+    submit: () => change("DELETE", "learned"),
+  });
+}
+
+/** Where a place is on the floor in view. A room that is not drawn is nowhere. */
+function pointOf(place) {
+  if (!place || !stage.isInView(place)) return undefined;
+  if (place.x_m !== null) return [place.x_m, place.y_m];
+  const room = stage.roomsInView().find(({ name }) => name === place.room);
+  return room && inside(room.outline_m).point;
+}
+
+const inView = () =>
+  sources.map((source) => [source, pointOf(source.position)]).filter(([, point]) => point);
+
+export function tap([x, y]) {
+  let [nearest, withinM] = [null, TOUCH_PX / stage.pxPerM()];
+  for (const [source, point] of inView()) {
+    const distanceM = Math.hypot(point[0] - x, point[1] - y);
+    if (distanceM < withinM) [nearest, withinM] = [source, distanceM];
+  }
+  if (nearest) search.value = "";
+  choose(nearest);
+}
+
+export const animate = (pen, nowMs) => drawDots(pen, nowMs, null);
+
+export function draw(pen) {
+  const rank = ([{ name, change }]) => (name === chosen ? 2 : change ? 1 : 0);
+  const shown = inView().sort((a, b) => rank(a) - rank(b));
+  const isCrowded = shown.length > CROWD;
+  for (const [source, point] of shown) {
+    const [look, isChosen] = [lookOf(source), source.name === chosen];
+    const radiusPx = isCrowded && !isChosen ? 3.5 : 6;
+    if (isChosen || !isCrowded) drawMove(pen, source);
+    if (isChosen) pen.circle(point, 17, { fill: "#2563eb2e", stroke: "#2563eb", width: 1.5 });
+    else if (source.change && !isCrowded) pen.circle(point, 13, { fill: `${INKS[look]}33` });
+    const paint =
+      look === "gone"
+        ? { fill: "#fff", stroke: INKS.gone, width: radiusPx / 3 }
+        : { fill: INKS[look], stroke: "#fff", width: radiusPx / 4 };
+    pen.circle(point, radiusPx, paint);
+    if (isChosen) pen.label(point, source.name, { colour: "#172033", downPx: -27 });
+  }
+}
+
+/** A line from where a moved source was to where it seems to be, with a ring at each end. */
+function drawMove(pen, { position, moved_from, moved_to }) {
+  const ends = moved_to ? [moved_from ?? position, moved_to].map(pointOf).filter(Boolean) : [];
+  pen.line(ends, { stroke: `${INKS.changed}99`, width: 1.5 });
+  for (const end of ends) pen.circle(end, 4, { fill: "#fff", stroke: INKS.changed, width: 1.5 });
+}
