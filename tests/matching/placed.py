@@ -6,7 +6,6 @@ from dataclasses import replace
 import numpy as np
 
 from locant import Locator, Placement, Scans, read_placements
-from locant.matching.archive import pack
 from locant.matching.extended.placed_traffic import taught, with_scans
 from locant.simulation.building import FLOOR
 from locant.survey.layout import Room
@@ -47,7 +46,7 @@ def after_traffic(locator, *batches):
     traffic = None
     for scans in batches:
         traffic = with_scans(traffic, locator.matcher, locator.source_index.read(scans))
-    return Locator.load(pack((taught(locator.matcher.fitted, traffic), locator.drawn_rooms.rooms)))
+    return Locator.from_fitted(taught(locator.matcher.fitted, traffic), locator.drawn_rooms.rooms)
 
 
 def some_spots(survey, count, seed):

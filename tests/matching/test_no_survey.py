@@ -6,7 +6,8 @@ import numpy as np
 import pytest
 
 from locant import Locator, Placement, Scans, open_locator
-from locant.matching.extended.placed_traffic import taught, with_scans
+from locant.matching.archive import pack, unpack
+from locant.matching.extended.placed_traffic import PlacedTraffic, taught, with_scans
 from locant.model.scorer import posterior
 from locant.operations.sources import place_sources
 from locant.simulation.building import FLOOR, home, office
@@ -169,13 +170,11 @@ def test_a_survey_of_rooms_gets_positions_from_the_placed_sources():
     assert errors_m(locator.locate_many(TEST), TEST).mean() < 1.2 * mean_m(placed(PLACEMENTS))
 
 
-def test_the_map_is_stored_and_follows_a_recording(tmp_path, monkeypatch):
+def test_the_map_is_stored_and_follows_a_recording(tmp_path):
     site = Site(tmp_path / "site.locant", create=True)
     place_sources(site, PLACEMENTS)
     fixes = open_locator(site.path).locate_many(TEST)
-    with monkeypatch.context() as patch:
-        patch.delattr(Locator, "__init__")
-        assert open_locator(site.path).locate_many(TEST) == fixes
+    assert Locator.load(site.maps.get("mobile", "extended").data).locate_many(TEST) == fixes
     site.surveys.record(None, "mobile", relabelled(SURVEY, floor=None))
     assert {fix.floor for fix in open_locator(site.path).locate_many(TEST)} == {FLOOR}
     assert mean_m(open_locator(site.path)) == pytest.approx(mean_m(Locator(SURVEY)))
@@ -200,6 +199,7 @@ def test_traffic_outlives_a_recording_but_not_a_moved_source():
     traffic = with_scans(None, locator.matcher, locator.source_index.read(SURVEY))
     recorded = placed(PLACEMENTS, some_spots(SURVEY, 3, 0)).matcher.fitted
     moved = placed([replace(PLACEMENTS[0], x_m=5), *PLACEMENTS[1:]]).matcher.fitted
+    traffic = unpack(pack(traffic), PlacedTraffic)
     assert taught(recorded, traffic) is not recorded
     assert taught(moved, traffic) is moved
     assert with_scans(traffic, Locator(SURVEY).matcher, locator.source_index.read(SURVEY)) is None

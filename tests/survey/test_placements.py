@@ -66,8 +66,9 @@ def test_other_spellings_of_a_table_are_read_alike(tmp_path, text):
         ("id,x,y\n,1,2\n", "row 2: '' cannot name a source"),
         ("id,x,y\na,1,far\n", "'far' is no coordinate"),
         ("id,x,y\na,1,2\nA,3,4\n", "row 3: 'A' is in two places"),
+        ("id,x,y\na,1,2\nTotal,1,2\n", "seems to sum up"),
         ("id,room\na,away\n", "cannot name a room"),
-        ("id,x,y\n" + "a,1,2\n" * 2001, "limit of 2,000 sources"),
+        ("id,x,y\n" + "a,1,2\n" * 501, "limit of 500 sources"),
     ],
     ids=lambda each: each[:20],
 )

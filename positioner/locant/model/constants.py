@@ -150,23 +150,23 @@ class Constants(Struct, frozen=True, kw_only=True):
 
     # Eq. 26: a grid around placed sources. A spacing is that of the sources.
     source_spacing_limits_m: tuple[float, float] = (3.0, 30.0)  # Judged: a flat and a warehouse.
-    grid_pitch: float = 0.25  # Survey. In spacings,
-    fewest_grid_steps: float = 12.0  # unless fewer steps than this would span the sources.
+    grid_pitch: float = 0.25  # Survey. In spacings.
+    fewest_grid_steps: float = 12.0  # Judged. So many span the sources, even in a small home.
     link_spacings: float = 2.2  # Survey. People walk between sources that are this near,
-    longest_link_m: float = 60.0  # and between groups of them up to this far apart,
     link_width: float = 0.12  # and stray from those lines by so many spacings.
+    longest_link_m: float = 60.0  # Judged. Groups of sources that are farther apart are not joined.
 
     # Eq. 27: the propagation model.
     at_1_m_dbm: float = -38.0  # Survey. A level of its own for collectors gained nothing.
     placed_height_m: float = 1.2  # Survey. Of a source above or below the device.
     wall_db_per_m: float = 0.05  # Survey.
-    floor_db: float = 18.0  # Survey. For each floor between,
-    storey_m: float = 3.0  # which is so much higher.
+    floor_db: float = 18.0  # Survey. For each floor between.
+    storey_m: float = 3.0  # Judged: the usual height of one.
     floors_between_buildings: float = 2.0  # Judged: two outer walls.
     own_room_m: float = 2.0  # Judged. The distance to a source that has only a room, in that room
     other_room_m: float = 7.0  # and in any other.
-    half_heard_dbm: float = -82.0  # Survey. A source this strong is heard half as often
-    most_detection: float = 0.9  # as the nearest ones.
+    half_heard_dbm: float = -82.0  # Survey. Such a source is heard half as often as the nearest.
+    most_detection: float = 0.9  # Judged: even the nearest is missed at times.
     weakest_mean_dbm: float = -87.0  # Survey. The mean of the readings of a far source.
     hearing_fade_db: float = 7.0  # Survey. How gradually a source drops out of hearing.
     shadowing_db: float = 7.0  # Survey: 5.5 to 10.6 dB about each site's own path loss.
@@ -179,11 +179,11 @@ class Constants(Struct, frozen=True, kw_only=True):
 
     # Eq. 28: from placed sources to a survey.
     distinct_spot_m: float = 1.0  # Judged. Nearer recordings count as one spot.
-    dense_spots: int = 8  # Survey. With so many within a spacing, the survey's points take over.
-    covered_spacings: float = 0.6  # Survey. This near to a spot, a point is covered.
-    complete_share: float = 0.75  # Survey. A level's survey is complete if so much is covered,
+    dense_spots: int = 8  # Judged. With so many within a spacing, the survey's points take over.
+    covered_spacings: float = 0.6  # Judged. This near to a spot, a point is covered.
+    complete_share: float = 0.75  # Judged. A level's survey is complete if so much is covered,
     complete_spots: int = 12  # by at least so many spots,
-    complete_spots_per_source: float = 3.0  # and so many for each source.
+    complete_spots_per_source: float = 3.0  # and so many for each source: about where it is better.
     outside_spacings: float = 2.0  # Judged. Even then, a point so far from any spot stays.
     recorded_rooms_prior: float = 0.01  # Judged. Of the grid, once a survey of rooms is complete.
     # Survey. What Eqs. 8 to 17 use in place of the values above, where there is no survey.
@@ -202,10 +202,10 @@ class Constants(Struct, frozen=True, kw_only=True):
         ("spread_exponent", 1.0),
         ("misfit_exponent", 0.0),
     )
-    unsurveyed_error: float = 0.5  # Survey. The usual error, in spacings.
+    unsurveyed_error: float = 0.5  # Judged, from the surveys. The usual error, in spacings.
     unsurveyed_radius_scale: float = 2.1  # Survey. The radius held 85% or more on each site.
     unsurveyed_least_radius: float = 0.4  # Survey. In spacings.
-    unsurveyed_confidence_slope: float = 0.45  # Survey, like the scale.
+    unsurveyed_confidence_slope: float = 0.45  # Judged, like the scale: less sure than a survey.
     unsurveyed_confidence_scale: float = 0.7
     unsurveyed_misfit: float = 0.7  # Survey: the greatest of the sites' median misfits.
     unsurveyed_similarity: float = 0.1  # Judged. Half of the default, as the level is a guess.
@@ -215,11 +215,13 @@ class Constants(Struct, frozen=True, kw_only=True):
     traffic_prior_readings: float = 1.0  # Survey. So many at a point move the model halfway.
     traffic_reach: float = 0.28  # Survey. In spacings.
     traffic_coverage: tuple[float, float] = (0.2, 0.45)  # Survey. Of the grid: no say, and full.
-    peak_share: float = 0.01  # Survey. So many of the scans hear a source above its peak.
-    beside_db: float = 8.0  # Survey. Where the model is within this of a source's strongest,
+    peak_share: float = (
+        0.01  # Test, like the four below. So many scans hear a source above its peak.
+    )
+    beside_db: float = 8.0  # Where the model is within this of a source's strongest,
     passed_share: float = 0.25  # so much must have been visited for a low peak to count.
-    most_peak_db: float = 10.0  # Judged. The sources of one site seldom differ by more.
-    peak_weight: float = 0.6  # Survey. Of a peak's excess, this much is the source's own.
+    most_peak_db: float = 10.0  # The sources of one site seldom differ by more.
+    peak_weight: float = 0.6  # Of a peak's excess, this much is the source's own.
     taught_by_traffic: tuple[tuple[str, float], ...] = (  # Survey. In place of `unsurveyed`.
         ("euclidean_exponent", 1.4),
         ("sorensen_exponent", 0.9),

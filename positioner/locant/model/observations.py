@@ -31,9 +31,9 @@ class Observations(NamedTuple):
 class Correction(NamedTuple):
     """What to add to a model, by kernel regression on its residuals. Each is (points, sources)."""
 
-    mean_db: Floats
-    detection: Floats
-    evidence: Floats
+    mean_db: Singles
+    detection: Singles
+    evidence: Singles
 
     @classmethod
     def of(
@@ -48,13 +48,13 @@ class Correction(NamedTuple):
         """`expected` is the model's mean RSS and detection probability at the spots."""
         measured, heard, sum_dbm = observed
         tables = measured, heard, sum_dbm - heard * expected[0], heard - measured * expected[1]
-        sums = np.zeros((len(tables), len(points), heard.shape[1]))
+        sums = np.zeros((len(tables), len(points), heard.shape[1]), np.float32)
         for rows, columns, nearness in _kernel(points, spots, reach_m):
             sums[:, rows] = [nearness @ table[columns] for table in tables]
-        measured, heard, residual_db, surplus = sums
-        return cls(
-            residual_db / (heard + prior_readings), surplus / (measured + prior_readings), measured
-        )
+        evidence, readings, residual_db, surplus = sums
+        residual_db /= readings + prior_readings
+        surplus /= evidence + prior_readings
+        return cls(residual_db, surplus, evidence)
 
 
 def _kernel(points: Spots, spots: Spots, reach_m: float) -> Iterator[tuple[slice, Indices, Floats]]:

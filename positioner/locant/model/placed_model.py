@@ -24,6 +24,8 @@ from locant.survey.runs import mode_that_fits
 from locant.survey.scans import Scans
 from locant.survey.sources import KIND_IN_MODE, Source
 
+_POINTS_AT_A_TIME = 1024  # Bounds the memory for the dense arrays.
+
 
 class Surveyed(NamedTuple):
     statistics: PointStatistics
@@ -71,10 +73,11 @@ def placed_model(
     propagation = Propagation.fit(placed, spots, observed, c)
     unmeasured = Fingerprints.never_heard((len(used), len(unplaced)), c)
     unmeasured.evidence[:] = 0
-    parts = [
-        entries_of(propagation.fingerprints(grid.spots.take(used)), grid_points, columns),
-        entries_of(unmeasured, grid_points, unplaced),
-    ]
+    parts = [entries_of(unmeasured, grid_points, unplaced)]
+    for first in range(0, len(used), _POINTS_AT_A_TIME):
+        some = slice(first, first + _POINTS_AT_A_TIME)
+        found = propagation.fingerprints(grid.spots.take(used[some]))
+        parts.append(entries_of(found, grid_points[some], columns))
     all_prior = np.zeros(len(places))
     scans_nearby = np.full(len(places), c.propagation_evidence, np.float32)
     all_prior[grid_points] = prior[used]

@@ -39,6 +39,7 @@ def entries_of(found: Fingerprints, points: Indices, sources: Indices) -> Entrie
 
 
 def merged(parts: Sequence[Entries]) -> Entries:
+    """In order of point, as a model has them."""
     entries = Entries.concat(parts)
     return entries.take(np.lexsort((entries.source, entries.point)))
 

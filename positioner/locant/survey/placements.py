@@ -10,7 +10,7 @@ from locant_common.topics import check_name
 
 FEWEST_PLACES = 3  # Two ranges leave two positions, mirrored in the line between the sources.
 SAME_PLACE_M = 0.5  # Networks of one radio may be given positions that differ by this much.
-MAX_PLACEMENTS = 2000  # The map grows with their number.
+MAX_PLACEMENTS = 500  # The memory for building a map grows with the square of their number.
 _FARTHEST_M = 1e8  # Projected coordinates reach 2e7.
 
 

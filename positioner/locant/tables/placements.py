@@ -9,7 +9,7 @@ from locant.tables.delimited import read_delimited
 from locant.tables.files import opened, peek
 from locant.tables.grid import Grid
 from locant.tables.labels import find_columns, names_in, read_labels
-from locant.tables.spelling import shown
+from locant.tables.spelling import SUMMARIES, shown
 from locant_common.errors import LocantError
 
 _FORMS = "Give it the columns id, x and y, or id and room."
@@ -37,6 +37,9 @@ def _placements(grid: Grid) -> list[Placement]:
     if not named:
         raise LocantError(f"no column names the sources. {_FORMS}")
     labels = {"source": names_in(grid, named[0]), **read_labels(grid, columns)}
+    texts, codes = grid.column(named[0])
+    if (last := texts[codes[-1]]).strip().lower() in SUMMARIES:
+        raise grid.error(named[0], last, "seems to sum up the other rows. Delete that row.")
     if not labels.keys() & {"x_m", "room"}:
         raise LocantError(f"no column says where the sources are. {_FORMS}")
     cells = {name: values[codes].tolist() for name, (values, codes) in labels.items()}
