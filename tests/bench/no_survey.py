@@ -1,15 +1,18 @@
 """Positions from placed sources: with no survey, after traffic, and as spots are recorded."""
 
 from dataclasses import replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import numpy as np
 from scipy.optimize import least_squares
 from scipy.stats import gmean
 
-from locant import Engine, Locator
+from locant import Engine, Locator, open_locator
 from locant.simulation.building import home, office
 from locant.simulation.radio import Air
 from tests.bench.published import header, row
+from tests.commands import output
 from tests.matching.placed import (
     PLACED_SITES,
     after_traffic,
@@ -21,6 +24,7 @@ from tests.matching.placed import (
     some_spots,
 )
 from tests.matching.sites import errors_m, flat_with_rooms, public
+from tests.support import shared
 
 PATH_LOSSES = ((-59, 2.7), (-50, 2.5), (-40, 3.0))  # dBm at a metre, and the exponent.
 RANGES = 6
@@ -67,6 +71,15 @@ def honesty(fixes, test):
     )
 
 
+def learned_map(site):
+    """By `locant sources place` and `locant learn`, which reads no labels."""
+    with TemporaryDirectory() as folder:
+        path = Path(folder, "site.locant")
+        output("sources", "place", path, shared("data", site, f"{PLACED_SITES[site]}.csv"))
+        output("learn", path, shared("data", site, "survey.csv.gz"))
+        return open_locator(path)
+
+
 def trial():
     """The survey's scans are the traffic, without their labels."""
     columns = "Error, m", "Of multilateration's", "In radius", "Radius, m", "Unknown", "Right floor"
@@ -75,7 +88,7 @@ def trial():
     for site in PLACED_SITES:
         locator, test = placed(public_placements(site)), public(site, "test")
         peer_m = multilateration_m(site)
-        maps = locator, after_traffic(locator, public(site))
+        maps = locator, learned_map(site)
         for (traffic, found), each in zip(ratios.items(), maps, strict=True):
             found.append((error_m := mean_m(each, test)) / peer_m)
             cells = f"{error_m:.2f}", f"{found[-1]:.2f}", *honesty(each.locate_many(test), test)
