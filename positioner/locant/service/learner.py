@@ -13,7 +13,7 @@ from locant.service.calls import CallQueue
 from locant.service.positioner import Positioner
 from locant.service.site_map import Heard
 from locant.service.subprocesses import run_in_subprocess
-from locant.survey.scans import Scans
+from locant.survey.scans import Scan, Scans
 from locant_common.errors import LocantError
 from locant_common.readings import Mode
 
@@ -31,11 +31,16 @@ class Learner:
     def __init__(self, site_path: Path, positioner: Positioner, calls: CallQueue) -> None:
         self._site_path, self._positioner, self._calls = site_path, positioner, calls
         self._begun_s: dict[Mode, float] = {}
-        self._problems: dict[Mode, str | None] = {}
+        self._unanchored: set[Mode] = set()
+        self._failure: str | None = None
 
     @property
     def problem(self) -> str | None:
-        return next(filter(None, self._problems.copy().values()), None)
+        return UNANCHORED if self._unanchored else None
+
+    def survey_changed(self) -> None:
+        """That is the remedy for traffic that fits no map, so the next round judges afresh."""
+        self._unanchored.clear()
 
     def learn(self) -> None:
         for mode, heard in self._calls.call(self._positioner.take_traffic).items():
@@ -51,20 +56,25 @@ class Learner:
         self._calls.call(lambda: self._positioner.return_traffic(mode, heard))
 
     def _round(self, mode: Mode, heard: Sequence[Heard]) -> Outcome | None:
+        devices, scans = [each.device for each in heard], [each.scan for each in heard]
         try:
-            outcome = run_in_subprocess(_learn, self._site_path, mode, heard)
+            outcome = run_in_subprocess(_learn, self._site_path, mode, devices, scans)
         except LocantError as error:  # A read-only site is served well enough without.
-            log.warning("Nothing was learned from the latest traffic. %s", error)
+            if self._failure != str(error):
+                log.warning("Nothing was learned from the latest traffic. %s", error)
+            self._failure = str(error)
             return None
-        problem = UNANCHORED if outcome == "unanchored" else None
-        if problem and problem != self._problems.get(mode):
-            log.warning(problem)
-        self._problems[mode] = problem
+        self._failure = None
+        if outcome != "unanchored":
+            self._unanchored.discard(mode)
+        elif mode not in self._unanchored:
+            self._unanchored.add(mode)
+            log.warning(UNANCHORED)
         return outcome
 
 
-def _learn(site_path: Path, mode: Mode, heard: Sequence[Heard]) -> Outcome:
+def _learn(site_path: Path, mode: Mode, devices: list[str], scans: list[Scan]) -> Outcome:
     if hasattr(os, "nice"):  # Windows has none.
         os.nice(_NICENESS)
-    scans = Scans.from_live([each.scan for each in heard], device=[each.device for each in heard])
-    return learn_live(site_path, mode, scans, datetime.now(UTC).date())
+    table = Scans.from_live(scans, device=devices)
+    return learn_live(site_path, mode, table, datetime.now(UTC).date())

@@ -75,8 +75,13 @@ class Positioner:
         self.intake.surveyed_collectors = frozenset(fixed.sources if fixed else ())
 
     def take_traffic(self) -> dict[Mode, list[Heard]]:
-        """Each map's sample of the scans since the last call."""
-        return {mode: each.sample.take() for mode, each in self._maps.items() if each.sample}
+        """Each map's sample of the scans since the last call, less those of removed devices."""
+        removed = self._removed - self.devices.keys()
+        return {
+            mode: [heard for heard in site_map.sample.take() if heard.device not in removed]
+            for mode, site_map in self._maps.items()
+            if site_map.sample
+        }
 
     def return_traffic(self, mode: Mode, traffic: Sequence[Heard]) -> None:
         """Put scans that were too few to learn from into the next sample."""

@@ -13,7 +13,7 @@ from locant.matching.locator import Locator
 from locant.service.health import map_health
 from locant.survey.scans import Scan
 from locant.survey.sighting import Sighting
-from locant.survey.sources import KIND_IN_MODE, Listening, unmeasured
+from locant.survey.sources import KIND_IN_MODE, Listening, Source, unmeasured
 from locant_common.readings import source_key
 
 _LISTENINGS_KEPT = 256  # Far more than the channel schedules, or sets of collectors, in use.
@@ -29,6 +29,7 @@ class SiteMap:
     def __init__(self, locator: Locator, *, track: bool, learn: bool) -> None:
         self.engine = Engine(locator, track=track)
         self.sample = TrafficSample[Heard]() if learn and locator.model else None
+        self.sources: dict[str, Source] = {}
         self._take_sources(locator)
 
     def use(self, locator: Locator) -> None:
@@ -38,8 +39,12 @@ class SiteMap:
 
     def _take_sources(self, locator: Locator) -> None:
         self.health = map_health(locator.source_records)
-        # Windows add to these, since an imported table does not know its sources' channels.
-        self.sources = {source.name: source for source in locator.source_records}
+        # Windows add channels, which neither an imported table nor learning knows. They carry over.
+        mhz_of = {name: source.mhz for name, source in self.sources.items()}
+        self.sources = {
+            source.name: replace(source, mhz=mhz_of.get(source.name) or source.mhz)
+            for source in locator.source_records
+        }
         surveyed = Counter(source.mhz for source in locator.source_records if source.mhz)
         self.frequencies_mhz = [mhz for mhz, _ in surveyed.most_common()]
         self._unmeasured: dict[Listening, dict[str, None]] = {}

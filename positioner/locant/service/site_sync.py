@@ -147,6 +147,8 @@ class SiteSync:
 
         def use_maps() -> None:
             self._positioner.use_maps(maps)
+            if revision.survey != self.map_revision:
+                self._learner.survey_changed()
             self._no_map_reason, self.map_revision = reason, revision.survey
             self._loaded = stored
 
