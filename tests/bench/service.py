@@ -60,8 +60,10 @@ def answers(wire, timeout_s):
     return [each for each in wire.receive(timeout_s) if b"unavailable" not in each[1]]
 
 
-def cpu_s(process):
-    return sum(map(int, Path(f"/proc/{process.pid}/stat").read_text().split()[13:15])) / 100
+def cpu_s(process, *, children=False):
+    """Its own CPU time, or that of its children that have ended."""
+    fields = Path(f"/proc/{process.pid}/stat").read_text().split()
+    return sum(map(int, fields[15:17] if children else fields[13:15])) / 100
 
 
 def resident_mb(process):
@@ -92,21 +94,34 @@ def rates(service, fleet):
         return count / (time.monotonic() - started[0]), count / (cpu_s(process) - started[1])
 
 
+def paced(wire, fleet, seconds, each_turn):
+    """Every device sends a window a second. Gives when each was sent and answered, if it was.
+
+    `each_turn` is called every few milliseconds, with the seconds that have passed.
+    """
+    waiting, times_s = defaultdict(deque), []
+    started_s, first, total = time.monotonic(), fleet.sent, seconds * DEVICES
+    while len(times_s) < total and (elapsed_s := time.monotonic() - started_s) < seconds + 5:
+        due = min(int(elapsed_s * DEVICES), total) - (fleet.sent - first)
+        for number in range(fleet.sent, fleet.sent + due):
+            waiting[number % DEVICES].append(time.monotonic())
+        wire.send(fleet.take(due))
+        for topic, _ in answers(wire, 0.002):
+            times_s.append((waiting[int(topic.split(b"/")[3])].popleft(), time.monotonic()))
+        each_turn(elapsed_s)
+    return np.transpose(times_s)
+
+
 def steady(service, fleet, seconds):
-    waiting, latencies_s, memory_mb = defaultdict(deque), [], []
+    memory_mb, total = [], seconds * DEVICES
     with service() as (process, wire, _):
-        started_s, first, total = time.monotonic(), fleet.sent, seconds * DEVICES
-        while (
-            len(latencies_s) < total and (elapsed_s := time.monotonic() - started_s) < seconds + 5
-        ):
-            due = min(int(elapsed_s * DEVICES), total) - (fleet.sent - first)
-            for number in range(fleet.sent, fleet.sent + due):
-                waiting[number % DEVICES].append(time.monotonic())
-            wire.send(fleet.take(due))
-            for topic, _ in answers(wire, 0.002):
-                latencies_s.append(time.monotonic() - waiting[int(topic.split(b"/")[3])].popleft())
+
+        def note_memory(elapsed_s):
             if elapsed_s >= (len(memory_mb) + 1) * seconds / 10 - 1 and len(memory_mb) < 10:
                 memory_mb.append(resident_mb(process))
+
+        sent_s, answered_s = paced(wire, fleet, seconds, note_memory)
+        latencies_s = answered_s - sent_s
         p50, p99 = np.percentile(latencies_s, [50, 99]) * 1000
         print(
             f"\n{DEVICES:,} devices at 1 Hz for {seconds} s: "
@@ -155,6 +170,22 @@ def malformed(service, fleet, log):
     )
 
 
+@contextmanager
+def started(folder, command):
+    with Mosquitto(folder) as broker, (folder / "log").open("w") as log:
+        status = broker.client("locant/home/status")
+        with running(*command(broker), stderr=log) as process:
+            status.next(timeout_s=120)
+            wire = Wire(broker.port, POSITIONS)
+            with wire.socket:
+                yield process, wire, broker
+
+
+def positioner(site_path, *flags):
+    serve = (LOCANT, "serve", site_path, "--http", "127.0.0.1:0", *flags)
+    return started(site_path.parent, lambda broker: (*serve, "--broker", broker.url))
+
+
 def main(seconds=600):
     with TemporaryDirectory() as name:
         folder, table = Path(name), shared("data", "uji", "survey.csv.gz")
@@ -166,25 +197,12 @@ def main(seconds=600):
         means = [dense[point == each].mean(axis=0) for each in range(len(places))]
         np.savez(folder / "plain.npz", sources=survey.sources, means=means, xy_m=places[:, :2])
 
-        @contextmanager
-        def started(command):
-            with Mosquitto(folder) as broker, (folder / "log").open("w") as log:
-                status = broker.client("locant/home/status")
-                with running(*command(broker), stderr=log) as process:
-                    status.next(timeout_s=120)
-                    wire = Wire(broker.port, POSITIONS)
-                    with wire.socket:
-                        yield process, wire, broker
-
         def ours():
-            site = folder / "uji.locant"
-            return started(
-                lambda b: (LOCANT, "serve", site, "--broker", b.url, "--http", "127.0.0.1:0")
-            )
+            return positioner(folder / "uji.locant")
 
         def plain():
-            script = Path(__file__).with_name("plain_service.py")
-            return started(lambda b: (sys.executable, "-P", script, folder / "plain.npz", b.port))
+            script = (sys.executable, "-P", Path(__file__).with_name("plain_service.py"))
+            return started(folder, lambda broker: (*script, folder / "plain.npz", broker.port))
 
         fleet = Fleet()
         rounds = [(rates(ours, fleet), rates(plain, fleet)) for _ in range(3)]
