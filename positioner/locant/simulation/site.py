@@ -1,4 +1,4 @@
-"""A site file for a simulated building: its survey, rooms and floor plan."""
+"""A site file for a simulated building: its survey or placed sources, rooms and floor plan."""
 
 import io
 from pathlib import Path
@@ -10,6 +10,7 @@ from locant.simulation.building import FLOOR, Building
 from locant.simulation.radio import Air
 from locant.storage.site import Site
 from locant.survey.layout import Plan
+from locant.survey.placements import Placement
 from locant_common.readings import Mode
 
 PX_PER_M = 40
@@ -18,9 +19,21 @@ SCANS_PER_POINT = 10
 
 
 def surveyed_site(path: Path, air: Air, mode: Mode) -> Site:
-    site, building = Site(path, create=True), air.building
-    survey = air.scans(building.grid_m(SURVEY_SPACING_M), each=SCANS_PER_POINT)
+    site = _drawn_site(path, air.building)
+    survey = air.scans(air.building.grid_m(SURVEY_SPACING_M), each=SCANS_PER_POINT)
     site.surveys.import_runs([("simulated survey", mode, survey)])
+    return site
+
+
+def placed_site(path: Path, air: Air, mode: Mode) -> Site:
+    """With no survey: it only knows where the sources are."""
+    site, radios_m = _drawn_site(path, air.building), air.building.radios_m
+    site.placements.put([Placement(name, *radios_m[name], FLOOR, mode=mode) for name in radios_m])
+    return site
+
+
+def _drawn_site(path: Path, building: Building) -> Site:
+    site = Site(path, create=True)
     site.layout.put_plan(*floor_plan(building))
     for room in building.rooms:
         site.layout.put_room(room)

@@ -11,7 +11,10 @@ STOPS = 40
 class Walk:
     """A tour that pauses in each room that it visits, and repeats for ever."""
 
-    def __init__(self, building: Building, seed: int = 0, pause_s: float = 5.0) -> None:
+    def __init__(
+        self, building: Building, seed: int = 0, pause_s: float = 5.0, head_start_s: float = 0.0
+    ) -> None:
+        self._head_start_s = head_start_s
         random = np.random.default_rng(seed)
         corridor, *rooms = (np.array(room.outline_m) for room in building.rooms)
         middle_m = corridor[:, 1].mean()
@@ -29,5 +32,6 @@ class Walk:
         self._times_s = np.cumsum([0, *(legs_s + np.roll(pauses_s, -3))])
 
     def at(self, time_s: float) -> Point:
-        x_m, y_m = (np.interp(time_s % self._times_s[-1], self._times_s, v) for v in self._path_m.T)
+        tour_s = (time_s + self._head_start_s) % self._times_s[-1]
+        x_m, y_m = (np.interp(tour_s, self._times_s, v) for v in self._path_m.T)
         return float(x_m), float(y_m)
