@@ -21,13 +21,16 @@ from tests.bench.astray import CASES, usual_traffic
 from tests.bench.no_survey import multilateration_m
 from tests.bench.published import header, row
 from tests.bench.trials import trial
-from tests.commands import command, imported, output, relabelled, saved
+from tests.commands import command, imported, output, saved
+from tests.learning.sites import day_at_home, move_collector, right_rooms, unlabelled
 from tests.matching.placed import PLACED_SITES
 from tests.matching.sites import SITES, public
 from tests.support import shared
+from tests.tracking.homes import Flat
 
 SEEDS = (0, 1, 2)
 WEEKS = 52
+HOMES = 15
 FOLDER = TemporaryDirectory(prefix="locant-learning-")
 
 
@@ -123,8 +126,22 @@ def no_survey():
     row("All", "", "", f"{gmean(ratios):.3f}", "")
 
 
-def unlabelled(scans):
-    return relabelled(scans, x_m=None, y_m=None, floor=None, building=None, room=None)
+def homes():
+    """Simulated, with rooms only. A collector is moved, and a day's traffic is learned from."""
+    header("Collectors", "Named", "Right room before", "Frozen", "Learned", "Surveyed anew")
+    for collectors in (3, 4, 5):
+        table = []
+        for seed in range(HOMES):
+            flat = Flat(collectors, seed)
+            site_file = new_site(flat.survey())
+            frozen, moved = open_locator(site_file), seed % collectors
+            before = right_rooms(frozen, day_at_home(flat))
+            move_collector(flat, moved)
+            after, day = learned(site_file, [unlabelled(day_at_home(flat))]), day_at_home(flat)
+            named = [each.name for each in after.source_records if each.change] == [f"pi-{moved}"]
+            maps = frozen, after, flat.locator()
+            table.append([named, before, *(right_rooms(each, day) for each in maps)])
+        row(str(collectors), *(f"{each:.0%}" for each in np.mean(table, axis=0)))
 
 
 def drift():
@@ -149,6 +166,7 @@ def main():
         "year": lambda: against_frozen("Traffic", year, sites),
         "no_survey": no_survey,
         "drift": drift,
+        "homes": homes,
     }
     for name in [name for name in sys.argv[1:] if name in parts] or parts:
         parts[name]()

@@ -38,13 +38,15 @@ class Flat:
         return list(Scans.from_dense(self.names, self.dbm(xy_m, **radio)))
 
     def locator(self, coordinates=False, **options):
+        return Locator(self.survey(coordinates), **options)
+
+    def survey(self, coordinates=False):
         """A minute's walk in each room."""
         corners_m = 4 * np.indices(ROOMS.shape).reshape(2, -1).T.repeat(60, axis=0)
         steps_m = self.rng.normal(0, 0.6, corners_m.shape).cumsum(axis=0)
         xy_m = corners_m + 0.3 + abs(steps_m % 6.8 - 3.4)
         labels = {"x_m": xy_m[:, 0], "y_m": xy_m[:, 1]} if coordinates else {}
-        dbm = self.dbm(xy_m)
-        return Locator(Scans.from_dense(self.names, dbm, room=room_at(xy_m), **labels), **options)
+        return Scans.from_dense(self.names, self.dbm(xy_m), room=room_at(xy_m), **labels)
 
     def outside_m(self, count):
         """Places 4 to 6 m beyond an outer wall."""

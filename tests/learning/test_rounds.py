@@ -1,0 +1,172 @@
+"""What a map learns from traffic, and what it must not, on simulated sites."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from locant import Locator, Scans
+from locant.learning.round import learn
+from tests.commands import relabelled
+from tests.learning.sites import (
+    SOURCES,
+    WEEK,
+    after,
+    anywhere,
+    changes,
+    day_at_home,
+    hall,
+    map_of,
+    mean_m,
+    move_collector,
+    right_rooms,
+    shifted,
+    surveyed,
+    swapped,
+    unlabelled,
+    with_sources,
+)
+from tests.matching.sites import errors_m
+from tests.tracking.homes import Flat
+
+OLD, NEW = range(SOURCES // 2), range(SOURCES // 2, SOURCES)
+TEST = anywhere(600, seed=9)
+
+
+@pytest.fixture(scope="module")
+def turned_over():
+    """A quarter of the sources is replaced each week."""
+    return after(*(anywhere(numbers=range(4 * n, 16 + 4 * n), seed=n) for n in range(1, 5)))
+
+
+def test_the_map_outlives_every_source(turned_over):
+    assert changes(turned_over) == dict.fromkeys(OLD, "gone") | dict.fromkeys(NEW, "new")
+    test, resurvey = anywhere(600, NEW, seed=9), with_sources(hall().survey(4, repeats=2), NEW)
+    fixes = map_of(turned_over).locate_many(test)
+    assert errors_m(fixes, test).mean() < 1.55 * mean_m(Locator(resurvey), test)
+    assert np.mean([fix.state == "located" for fix in fixes]) > 0.97
+    assert np.mean(errors_m(fixes, test) < [(fix.guess or fix).radius_m for fix in fixes]) > 0.85
+
+
+def test_a_map_with_no_surveyed_source_left_does_not_drift(turned_over):
+    later = after(*(anywhere(numbers=NEW, seed=n) for n in range(20, 40)), learned=turned_over)
+    test = anywhere(600, NEW, seed=9)
+    assert mean_m(map_of(later), test) < 1.03 * mean_m(map_of(turned_over), test)
+    assert len(map_of(later).sources) == len(NEW)  # Those that are long gone cost nothing.
+
+
+def test_one_more_spot_keeps_what_was_learned_and_a_whole_survey_replaces_it(turned_over):
+    building, test = hall(), anywhere(600, NEW, seed=9)
+    old = relabelled(with_sources(building.survey(4, repeats=2), OLD), run=1)
+    spot = relabelled(with_sources(building.scans([(10, 10)] * 5), NEW), run=2)
+    grown = map_of(turned_over, Locator(Scans.concat([old, spot])))
+    assert mean_m(grown, test) < 1.1 * mean_m(map_of(turned_over), test)
+    anew = Locator(with_sources(building.survey(4, repeats=2), NEW))
+    assert mean_m(map_of(turned_over, anew), test) == pytest.approx(mean_m(anew, test), rel=0.01)
+
+
+def test_moved_sources_are_named_and_relearned_and_then_put_back():
+    learned = after(swapped(anywhere(), 2, 7))
+    assert changes(learned) == {2: "moved", 7: "moved"}
+    error_m = mean_m(map_of(learned), swapped(TEST, 2, 7))
+    assert error_m < 1.08 * mean_m(surveyed(), TEST) < mean_m(surveyed(), swapped(TEST, 2, 7))
+    assert changes(after(anywhere(seed=2), learned=learned)) == {}
+
+
+def test_a_change_of_power_is_told_from_a_move():
+    learned = after(shifted(anywhere(), 5, 14))
+    assert changes(learned) == {5: "power"}
+    assert learned.sources[5].shift_db == pytest.approx(14, abs=3)
+
+
+def test_a_source_that_is_off_is_retired_and_loses_nothing():
+    off = after(anywhere(numbers=OLD[1:]))
+    assert changes(off) == {0: "gone"}
+    assert mean_m(map_of(off), TEST) < 1.02 * mean_m(surveyed(), TEST)
+    assert changes(after(anywhere(seed=2), learned=off)) == {}
+
+
+def test_a_visitors_access_point_is_forgotten():
+    learned = after(anywhere(numbers=range(17)))
+    assert changes(learned) == {16: "new"}
+    assert changes(after(*(anywhere(100, seed=n) for n in range(5)), learned=learned)) == {}
+
+
+def near(spots_m, count=600, fading_db=0):
+    building = hall()
+    scans = with_sources(building.scans(np.resize(spots_m, (count, 2))), OLD)
+    return replace(
+        scans, rss_dbm=scans.rss_dbm + building.rng.normal(0, fading_db, 16)[scans.columns]
+    )
+
+
+def with_hotspot(scans):
+    dbm = np.column_stack([scans.dense(), np.random.default_rng(0).normal(-35, 2, len(scans))])
+    return Scans.from_dense([*scans.sources, "hotspot"], dbm)
+
+
+def nonsense(device):
+    dbm = np.random.default_rng(0).uniform(-90, -40, (400, 16))
+    return Scans.from_dense(hall().sources[:16], dbm, device=device)
+
+
+def next_door():
+    """Its sources are others, but for two that it hears faintly."""
+    scans = anywhere(numbers=NEW)
+    faint_dbm = np.random.default_rng(0).normal(-86, 2, (len(scans), 2))
+    return Scans.from_dense(
+        [*scans.sources, *hall().sources[:2]], np.hstack([scans.dense(), faint_dbm])
+    )
+
+
+ASTRAY = {
+    "nothing changes": lambda: anywhere(),
+    "a parked cart": lambda: near([(12, 30)], fading_db=7),
+    "a parked cart among others": lambda: Scans.concat([near([(12, 30)], 2000, 7), anywhere()]),
+    "a short loop": lambda: near([(x, y) for x in (8, 10, 12, 14) for y in (20, 24)]),
+    "a hotspot": lambda: with_hotspot(anywhere()),
+    "a hotspot on one of several": lambda: Scans.concat(
+        [with_hotspot(anywhere(seed=2)), anywhere()]
+    ),
+    "nonsense": lambda: nonsense("faulty"),
+    "nonsense among others": lambda: Scans.concat([nonsense("faulty"), anywhere()]),
+    "unnamed nonsense among others": lambda: Scans.concat([nonsense(""), anywhere(800)]),
+    "another building": next_door,
+    "a device far outside": lambda: shifted(anywhere(), None, -30),
+    "a weak radio": lambda: shifted(anywhere(), None, -10),
+}
+
+
+@pytest.mark.parametrize("case", ASTRAY)
+def test_it_cannot_be_led_astray(case):
+    learned = after(*[ASTRAY[case]()] * 4)
+    assert changes(learned) == {}
+    assert mean_m(map_of(learned), TEST) < 1.03 * mean_m(surveyed(), TEST)
+
+
+@pytest.mark.parametrize(
+    ("case", "outcome"),
+    [
+        ("a parked cart", "too few places"),
+        ("a device far outside", "no fit"),
+        ("another building", "unanchored"),
+        ("nothing changes", "learned"),
+    ],
+)
+def test_a_round_says_why_it_learned_nothing(case, outcome):
+    done = learn(surveyed().matcher.fitted, None, unlabelled(ASTRAY[case]()), WEEK)
+    assert done.outcome == outcome
+    assert (done.learned.unanchored_on == WEEK.last_day) == (outcome == "unanchored")
+    assert bool(len(done.learned.entries.point)) == (outcome == "learned")
+
+
+@pytest.mark.parametrize("collectors", [4, 5])
+def test_a_moved_collector_is_named_in_a_home_with_rooms_only(collectors):
+    flat = Flat(collectors)
+    locator = flat.locator()
+    learned = after(day_at_home(flat), locator=locator)
+    assert changes(learned) == {}
+    move_collector(flat, 0)
+    learned, day = after(day_at_home(flat), learned=learned, locator=locator), day_at_home(flat)
+    assert changes(learned) == {"pi-0": "moved"}
+    assert right_rooms(locator, day) < 0.9 <= right_rooms(map_of(learned, locator), day)
