@@ -10,6 +10,7 @@ from itertools import combinations
 import numpy as np
 import pytest
 import shapely
+from scipy.spatial.distance import pdist
 
 from locant.evaluation.suggestions import suggest_spots
 from locant.matching.locator import Locator
@@ -182,8 +183,10 @@ def test_placed_sources_give_spots_among_them_or_their_rooms(tmp_path):
     table.write_text("id,x,y\na,0,0\nb,20,0\nc,20,12\nd,0,12\n")
     output("sources", "place", tmp_path / "spots.locant", table)
     rows = suggested(tmp_path / "spots.locant", "--count", 4)
-    quarters = {(float(row["x_m"]) // 10, float(row["y_m"]) // 6) for row in rows}
-    assert quarters == {(0, 0), (0, 1), (1, 0), (1, 1)}
+    spots_m = np.array([(row["x_m"], row["y_m"]) for row in rows], float)
+    assert ((spots_m > 0) & (spots_m < (20, 12))).all()
+    # The middles of the four quarters would be 6 m apart.
+    assert (len(spots_m), pdist(spots_m).min() > 6) == (4, True)
 
     table.write_text("id,room\na,kitchen\nb,hall\nc,den\n")
     output("sources", "place", tmp_path / "rooms.locant", table)

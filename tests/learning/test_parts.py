@@ -26,7 +26,7 @@ def test_a_scans_share_of_a_place_is_one_over_the_scans_like_it():
         squares = [(a[source] - b[source]) ** 2 for source in a.keys() & b.keys()]
         if 3 * len(squares) >= len(a) + len(b) and np.mean(squares) <= LC.same_place_db**2:
             alike[[i, j]] += 1
-    found = place_shares(surveyed().source_index.read(scans), 16, LC)
+    found = place_shares(surveyed().source_index.read(scans), np.zeros(300, int), 16, LC)
     assert alike.max() > 3
     assert found == pytest.approx(1 / alike, abs=0.1)
     assert np.mean(found == 1 / alike) > 0.97  # Single precision may tip a pair at the limit.

@@ -170,3 +170,11 @@ def test_a_moved_collector_is_named_in_a_home_with_rooms_only(collectors):
     learned, day = after(day_at_home(flat), learned=learned, locator=locator), day_at_home(flat)
     assert changes(learned) == {"pi-0": "moved"}
     assert right_rooms(locator, day) < 0.9 <= right_rooms(map_of(learned, locator), day)
+
+
+def test_phones_that_lie_still_all_night_teach_nothing():
+    flat = Flat(5)
+    spots_m = np.tile([(2, 2), (10, 6), (6, 2), (2, 6)], (300, 1))
+    dbm = flat.dbm(spots_m) + np.tile(flat.rng.normal(0, 5, (4, 5)), (300, 1))
+    night = Scans.from_dense(flat.names, dbm, device=list("abcd") * 300)
+    assert learn(flat.locator().matcher.fitted, None, night, WEEK).outcome == "too few places"

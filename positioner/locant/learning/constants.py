@@ -16,11 +16,13 @@ class LearningConstants(Struct, frozen=True, kw_only=True):
     least_located_ratio: float = 0.6  # nor is one with less than this times the others' share.
     gain_prior_scans: float = 5.0  # Judged. So many scans show half of a device's own gain.
     same_place_db: float = 5.0  # Judged. The RMS difference of two scans with 3.5 dB of fading.
-    fewest_places: float = 5.0  # Scenario. A parked device counts as one to three.
+    place_scans: float = 10.0  # Judged. The most scans that a place counts for in Eq. 28.
+    parked_places: float = 3.5  # Scenario. A device that shows fewer has not moved.
+    fewest_places: float = 5.0  # Scenario. A whole home with three collectors has about seven.
 
     # Eq. 30: visits.
     steady_gain_readings: float = 4.0  # Scenario. Eq. 8's prior, once a device's gain is taken off.
-    scan_gain_readings: float = 3.0  # Trial. With so many, half of a scan's own gain is believed.
+    scan_gain_readings: float = 1.0  # Trial. With so many, half of a scan's own gain is believed.
 
     # Eq. 31: sources that are gone.
     gone_hearings: float = 2.0  # Trial. Low, since a retired source still counts when it is heard.
@@ -39,7 +41,6 @@ class LearningConstants(Struct, frozen=True, kw_only=True):
     changed_misfit: float = 1.5  # Trial. A lesser misfit is never a change,
     changed_excess: float = 2.1  # nor is one under so many times the other sources'.
     learned_misfit: float = 2.0  # Trial. In place of the first, for a fingerprint from traffic.
-    fewest_restoring_places: float = 10.0  # Judged. A moved source may sound the same in a few.
     fewest_hearings: float = 2.0  # Trial. A source that fewer places heard is not learned.
     travelling_dbm: float = -65.0  # Judged. A fixed source that is usually this strong
     travelling_range_db: float = 8.0  # varies by more than this from place to place.
@@ -65,7 +66,7 @@ class LearningConstants(Struct, frozen=True, kw_only=True):
     settling_days: int = (
         1  # Judged. The round in which a source changed may have heard both states.
     )
-    refining_share: float = 0.3  # Trial. Of traffic, in a source that the survey still fits,
+    refining_share: float = 0.25  # Trial. Of traffic, in a source that the survey still fits,
     refining_scans: float = 60.0  # and half as much at a point where the survey has so many scans.
     refining_places: tuple[float, float] = (15.0, 60.0)  # Scenario. From no refining to all of it.
     least_refining_evidence: float = 0.01  # Judged. With less, traffic only repeats the survey.

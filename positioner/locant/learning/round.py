@@ -13,11 +13,10 @@ from locant.learning.learned import Learned, Outcome, SourceRecord
 from locant.learning.overlay import accumulated, aligned, with_learned
 from locant.learning.records import Period
 from locant.learning.regression import Regression
-from locant.learning.screening import anchored, screened
+from locant.learning.screening import anchored, readings_of, screened
 from locant.learning.traffic import Labels, Traffic, moments
 from locant.matching.extended.matcher import Extended, Fitted
 from locant.matching.extended.placed_traffic import PlacedTraffic, taught, with_scans
-from locant.matching.readings import FOREIGN, SourceIndex
 from locant.model.arrays import Flags, numbered_rows
 from locant.model.signal_model import Entries
 from locant.survey.scans import Scans
@@ -42,14 +41,14 @@ def learn(
     candidates = map(SourceRecord, _unknown_sources(scans, before))
     learned = replace(before, sources=(*before.sources, *candidates))
     names = [each.name for each in learned.sources]
-    readings, heard = SourceIndex(names).read(scans), np.isin(names, list(scans.heard_sources))
-    readings = readings.keep(readings.columns != FOREIGN)
+    heard = np.isin(names, list(scans.heard_sources))
     devices, walks = scans.labels.device, scans.labels.walk
     device = numbered_rows(np.where(devices == "", walks, devices).astype(str))
 
     # Refinements have no say in the labels, so that they cannot feed on themselves.
     fitted = with_learned(surveyed, learned.without_refinements(), lc)
     mapped = fitted.model.source_weight > 0
+    readings = readings_of(scans.with_sources(names), fitted.model, mapped & heard, lc)
     traffic = screened(fitted, readings, device, mapped & heard, lc)
     if traffic is None:
         if anchored(fitted, readings, mapped, lc).mean() >= lc.least_located_share:
@@ -103,7 +102,8 @@ def _placed_traffic(surveyed: Fitted, learned: Learned, traffic: Traffic) -> Pla
     """Eq. 28 takes the readings as they were measured, since it learns their level too."""
     readings = traffic.readings.less(-traffic.gain_db)
     readings = readings.keep(readings.columns < len(surveyed.model.sources))
-    return with_scans(learned.placed, Extended(surveyed), readings)
+    weights = np.minimum(traffic.constants.place_scans * traffic.places, 1)
+    return with_scans(learned.placed, Extended(surveyed), readings, weights)
 
 
 def _unknown_sources(scans: Scans, learned: Learned) -> list[str]:
@@ -157,7 +157,7 @@ def _restored(traffic: Traffic, verdict: Verdict, surveyed: Fitted, relearned: F
     found = [Misfits.of(traffic, labels, survey) for _, labels in verdict.folds]
     own, lc = Misfits.left_out(verdict.folds, found), traffic.constants
     fits = own.misfit <= np.minimum(verdict.misfits.misfit, lc.changed_misfit)
-    return np.asarray(wanted & fits & (own.places >= lc.fewest_restoring_places))
+    return np.asarray(wanted & fits & (own.places >= lc.fewest_places))
 
 
 def _refinements(

@@ -8,10 +8,27 @@ from locant.matching.extended.matcher import Fitted
 from locant.matching.readings import Readings
 from locant.model.arrays import Flags, Indices, groups
 from locant.model.scorer import powed
-from locant.survey.scans import Floats
+from locant.model.signal_model import SignalModel
+from locant.survey.scans import Floats, Scans
+from locant_common.readings import SILENT_DBM
 
 _SCANS_AT_A_TIME = 256  # Bounds the memory for comparing each scan with every other.
 _FEWEST_KNOWN_READINGS = 2  # One reading leaves a ring of places.
+
+
+def readings_of(scans: Scans, model: SignalModel, used: Flags, lc: LearningConstants) -> Readings:
+    """Of scans that have the model's sources.
+
+    A collector misses many of a phone's bursts (Eq. 18). Among a few, one miss would ruin a label,
+    so their silence is taken as unmeasured.
+    """
+    if model.sources[0].kind == "collector" and used.sum() <= lc.few_sources:
+        columns = np.flatnonzero(used)
+        rows, silent = np.nonzero(
+            scans.with_sources([scans.sources[n] for n in columns]).dense() == SILENT_DBM
+        )
+        scans = scans.with_unmeasured(rows, columns[silent])
+    return Readings(scans.starts, scans.columns.astype(np.intp), scans.rss_dbm)
 
 
 def anchored(fitted: Fitted, readings: Readings, used: Flags, lc: LearningConstants) -> Flags:
@@ -48,23 +65,30 @@ def screened(
         gain_db[scans] = usual_db + belief * (np.median(shown_db[scans]) - usual_db)
     weakest_dbm = np.nanpercentile(readings.dbm, c.sensitivity_percentile) - max(usual_db, 0)
     readings = readings.less(gain_db)
-    places = place_shares(readings, len(used), lc)
+    places = place_shares(readings, device[usable], len(used), lc)
     return Traffic(fitted, readings, gain_db, places, float(weakest_dbm - c.noise_floor_dbm), lc)
 
 
-def place_shares(readings: Readings, sources: int, lc: LearningConstants) -> Floats:
+def place_shares(
+    readings: Readings, device: Indices, sources: int, lc: LearningConstants
+) -> Floats:
     """Eq. 29: for each scan, 1 over the number of scans that are as good as the same.
 
-    It needs no map and no device, so neither a wrong fix nor an unnamed cart can deceive it.
+    It needs no map, so a wrong fix cannot deceive it. Among few sources, noise alone makes one spot
+    count as two or three, so a device whose own scans show no more counts as one place.
     """
     readings = readings.keep(~np.isnan(readings.dbm))
     heard, dbm, square_db2 = (scan_table(readings, readings.dbm**k, sources) for k in range(3))
-    counts, alike = np.diff(readings.starts), np.empty(readings.size)
+    counts, alike = np.diff(readings.starts), np.empty((2, readings.size))
     for first in range(0, readings.size, _SCANS_AT_A_TIME):
         some = slice(first, first + _SCANS_AT_A_TIME)
         h, r_dbm, r_db2 = (table[some].toarray().T for table in (heard, dbm, square_db2))
         shared = heard @ h
         differences_db2 = square_db2 @ h + heard @ r_db2 - 2 * (dbm @ r_dbm)
         same = differences_db2 <= lc.same_place_db**2 * shared
-        alike[some] = (same & (3 * shared >= counts[:, None] + counts[some])).sum(axis=0)
-    return 1 / np.maximum(alike, 1)
+        same &= 3 * shared >= counts[:, None] + counts[some]  # They share two sources in three.
+        alike[:, some] = same.sum(axis=0), (same & (device[:, None] == device[some])).sum(axis=0)
+    shares, own_shares = 1 / np.maximum(alike, 1)
+    parked = np.bincount(device, own_shares) < lc.parked_places
+    places = np.where(parked, np.maximum(np.bincount(device, shares), 1), 1)
+    return np.asarray(shares / places[device])
