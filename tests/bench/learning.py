@@ -42,7 +42,8 @@ class Result(NamedTuple):
 
 def result(locator, survey, test):
     scores = score(locator.locate_many(test), test.labels, survey.labels)
-    return Result(mean_m(locator, test), scores.floor_hit or 1.0, scores.coverage)
+    floor_hit = 1.0 if scores.floor_hit is None else scores.floor_hit
+    return Result(mean_m(locator, test), floor_hit, scores.coverage or 0.0)
 
 
 def new_site(survey):

@@ -162,14 +162,19 @@ def test_a_round_says_why_it_learned_nothing(case, outcome):
 
 @pytest.mark.parametrize("collectors", [4, 5])
 def test_a_moved_collector_is_named_in_a_home_with_rooms_only(collectors):
-    flat = Flat(collectors)
-    locator = flat.locator()
-    learned = after(day_at_home(flat), locator=locator)
-    assert changes(learned) == {}
-    move_collector(flat, 0)
-    learned, day = after(day_at_home(flat), learned=learned, locator=locator), day_at_home(flat)
-    assert changes(learned) == {"pi-0": "moved"}
-    assert right_rooms(locator, day) < 0.9 <= right_rooms(map_of(learned, locator), day)
+    shares = []
+    for moved in range(3):
+        flat = Flat(collectors, seed=moved)
+        locator = flat.locator()
+        learned = after(day_at_home(flat), locator=locator)
+        assert changes(learned) == {}
+        move_collector(flat, moved)
+        learned, day = after(day_at_home(flat), learned=learned, locator=locator), day_at_home(flat)
+        assert changes(learned) == {f"pi-{moved}": "moved"}
+        shares.append([right_rooms(each, day) for each in (locator, map_of(learned, locator))])
+    frozen, relearned = np.mean(shares, axis=0)
+    assert frozen < 0.8
+    assert relearned >= 0.9
 
 
 def test_phones_that_lie_still_all_night_teach_nothing():

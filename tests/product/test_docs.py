@@ -12,6 +12,7 @@ import pytest
 
 import locant.cli
 import locant_collector.cli
+from locant.learning.constants import LearningConstants
 from locant.model.constants import Constants, TrackingConstants
 from locant_common.messages import decode
 from tests.schemas import MESSAGES, schemas
@@ -101,11 +102,12 @@ def test_each_equation_names_code_that_exists_and_cites_it(number):
 
 
 def test_the_models_page_names_the_constants_that_exist():
-    fields = {*Constants.__struct_fields__, *TrackingConstants.__struct_fields__}
+    kinds = Constants, TrackingConstants, LearningConstants
+    fields = {name for kind in kinds for name in kind.__struct_fields__}
     named = set(re.findall(r"\w+", "".join(equations().values())))
     source = "".join(path.read_text() for path in (ROOT / "positioner").rglob("*.py"))
     units = re.compile(r"\w\w_(m|s|db|db2|dbm|scans|cost|exponent|share)$")
     assert {
         name for name in named - fields if units.search(name) and f"def {name}" not in source
     } == set()
-    assert [name for name in fields if f".{name}" not in source] == []
+    assert [name for name in fields if not re.search(rf"\.{name}\b", source)] == []

@@ -16,7 +16,7 @@ class LearningConstants(Struct, frozen=True, kw_only=True):
     least_located_ratio: float = 0.6  # nor is one with less than this times the others' share.
     gain_prior_scans: float = 5.0  # Judged. So many scans show half of a device's own gain.
     same_place_db: float = 5.0  # Judged. The RMS difference of two scans with 3.5 dB of fading.
-    place_scans: float = 10.0  # Judged. The most scans that a place counts for in Eq. 28.
+    place_scans: float = 10.0  # Judged. The most scans of one place, for placed sources.
     parked_places: float = 3.5  # Scenario. A device that shows fewer has not moved.
     fewest_places: float = 5.0  # Scenario. A whole home with three collectors has about seven.
 

@@ -36,7 +36,7 @@ class Learned:
     sources: tuple[SourceRecord, ...]
     entries: Entries  # By those places and sources. An entry's evidence is that of Eq. 34.
     survey_checksum: int  # Of the survey's map that was refined.
-    placed: PlacedTraffic | None = None  # What corrects a map of placed sources (Eq. 28).
+    placed: PlacedTraffic | None = None  # What corrects a map of placed sources.
     learned_on: date | None = None
     unanchored_on: date | None = None  # Since when no traffic has fitted the map at all.
 

@@ -86,7 +86,7 @@ def _updated(
 
     lasting = ~(anew | restored)
     refined = lasting & (verdict.misfits.misfit <= lc.changed_misfit)
-    if surveyed.propagated:  # Eq. 28 has corrected the placed sources.
+    if surveyed.propagated:  # `taught` has corrected the placed sources.
         refined[surveyed.propagated.columns] &= learned.relearned[surveyed.propagated.columns]
     old = kept(learned.entries, lasting[learned.entries.source])
     new = Entries.concat([first_entries, *_refinements(traffic, verdict, regression, refined)])
@@ -99,7 +99,7 @@ def _updated(
 
 
 def _placed_traffic(surveyed: Fitted, learned: Learned, traffic: Traffic) -> PlacedTraffic | None:
-    """Eq. 28 takes the readings as they were measured, since it learns their level too."""
+    """From the readings as they were measured, since a map of placed sources learns their level."""
     readings = traffic.readings.less(-traffic.gain_db)
     readings = readings.keep(readings.columns < len(surveyed.model.sources))
     weights = np.minimum(traffic.constants.place_scans * traffic.places, 1)
