@@ -1,7 +1,7 @@
 """A running positioner that learns: through a turnover of its sources, and what learning costs.
 
-`python -m tests.bench.live_learning turnover` runs the first part alone, and `... cost 20` the
-second, in runs of 20, 20 and 60 s.
+`python -m tests.bench.live_learning turnover` runs the first part alone, and `... cost 10` the
+second, with each run half as long.
 """
 
 import shutil
@@ -9,6 +9,7 @@ import sys
 import time
 from contextlib import suppress
 from datetime import date
+from operator import attrgetter
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
@@ -33,6 +34,8 @@ TURNOVER_EVERY_S = 2
 ROUNDS_PER_STAGE = 2  # The first may still hold scans of the stage before.
 COST_EVERY_S = 5
 DEFAULT_EVERY_S = 3600
+TURNS = 3  # Of the runs without rounds, as CPU time moves with the machine's other work.
+LONG_RUN = 9  # The run with rounds is so many times as long as those.
 LOOK_EVERY_S = 0.05
 SWAP_S = 1.0  # After a background job has ended, its map is still being taken in.
 
@@ -139,14 +142,20 @@ def under_load(site_path, fleet, seconds, *flags):
 def cost(folder, seconds):
     site_path, fleet = folder / "uji.locant", Fleet()
     import_files(site_path, [shared("data", "uji", "survey.csv.gz")])
-    off = under_load(site_path, fleet, seconds, "--no-learn")
-    sampling = under_load(site_path, fleet, seconds)
-    often = under_load(site_path, fleet, 3 * seconds, "--learn-every", COST_EVERY_S)
+    turns = [
+        [under_load(site_path, fleet, seconds, flag) for flag in ("--no-learn", "--learn")]
+        for _ in range(TURNS)
+    ]
+    off, sampling = (
+        sorted(runs, key=attrgetter("main_cores"))[TURNS // 2] for runs in zip(*turns, strict=True)
+    )
+    long_s = LONG_RUN * seconds
+    often = under_load(site_path, fleet, long_s, "--learn-every", COST_EVERY_S)
     print(f"| {DEVICES:,} devices at 1 Hz | Main process | Children | More CPU | p99 | Lost |")
     print("|---|--:|--:|--:|--:|--:|")
     for name, run in {
-        "`--no-learn`": off,
-        "Between rounds": sampling,
+        f"`--no-learn`, median of {TURNS}": off,
+        f"Between rounds, median of {TURNS}": sampling,
         f"`--learn-every {COST_EVERY_S}`": often,
     }.items():
         more = (run.main_cores + run.children_cores) / off.main_cores - 1
@@ -154,14 +163,16 @@ def cost(folder, seconds):
             f"| {name} | {run.main_cores:.3f} cores | {run.children_cores:.3f} cores | {more:+.0%} "
             f"| {np.percentile(run.latencies_ms, 99):.0f} ms | {run.lost} |"
         )
+    pairs = (f"{on.main_cores / without.main_cores - 1:+.0%}" for without, on in turns)
+    print(f"\nMore CPU between rounds, turn by turn: {', '.join(pairs)}.")
 
     looks = often.looks
     # A round that is still running has not yet counted toward the children's CPU time.
     rounds = len({each.learning for each in looks} - {None, looks[-1].learning})
     if not rounds:
         sys.exit("No round of learning ended. Run this for longer, or on a quieter machine.")
-    main_s = max(often.main_cores - sampling.main_cores, 0) * 3 * seconds / rounds
-    children_s = often.children_cores * 3 * seconds / rounds
+    main_s = max(often.main_cores - sampling.main_cores, 0) * long_s / rounds
+    children_s = often.children_cores * long_s / rounds
     hourly = (sampling.main_cores + (main_s + children_s) / DEFAULT_EVERY_S) / off.main_cores - 1
     busy_s = np.array([-np.inf, *(each.time_s for each in looks if each.job_peak_mb)])
     during = often.sent_s - busy_s[busy_s.searchsorted(often.sent_s) - 1] < SWAP_S
@@ -169,7 +180,7 @@ def cost(folder, seconds):
     tenths = np.array_split(np.array([(each.resident_mb, each.file_mb) for each in looks]), 10)
     memory_mb, file_mb = np.transpose([each.max(axis=0) for each in tenths])
     print(
-        f"\n{rounds} rounds in {3 * seconds} s. Each, with the loading of its map, took "
+        f"{rounds} rounds in {long_s} s. Each, with the loading of its map, took "
         f"{children_s:.1f} CPU seconds in children and {main_s:.2f} in the main process, and a "
         f"child at most {max(each.job_peak_mb for each in looks):.0f} MB.\n"
         f"It follows that a round an hour takes {hourly:+.1%} CPU.\n"
@@ -180,7 +191,7 @@ def cost(folder, seconds):
     )
 
 
-def main(part=None, seconds=60):
+def main(part=None, seconds=20):
     with TemporaryDirectory() as name:
         if part != "cost":
             live_turnover(Path(name))
