@@ -5,7 +5,6 @@ from datetime import date, timedelta
 
 import numpy as np
 
-from locant.learning.records import Period
 from locant.operations.learning import learn_round
 from locant.simulation.building import office
 from locant.simulation.radio import Air
@@ -39,4 +38,4 @@ def replaced_traffic():
 
 def learn_days(site, traffic, days, mode="mobile"):
     for day in days:
-        learn_round(site, mode, traffic, Period(FIRST_DAY + timedelta(day), 1))
+        learn_round(site, mode, traffic, FIRST_DAY + timedelta(day))

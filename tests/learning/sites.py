@@ -7,7 +7,8 @@ from functools import cache
 import numpy as np
 
 from locant import Engine, Locator, Scans
-from locant.learning.overlay import aligned, with_learned
+from locant.learning.alignment import aligned
+from locant.learning.overlay import with_learned
 from locant.learning.records import Period
 from locant.learning.round import learn
 from tests.commands import relabelled

@@ -153,3 +153,32 @@ def test_a_learned_map_opens_without_scipy(site):
         [sys.executable, "-c", code, site], capture_output=True, text=True, check=True
     )
     assert done.stdout.split() == ["20", "False"]
+
+
+def test_a_few_scans_a_day_wait_for_more(site):
+    time_s = MARCH_S + DAY_S * (np.arange(120) // 4)
+    scans = traffic(site, anywhere(120, SOME_NEW), time_s=time_s)
+    assert "4 new, 4 gone" in output("learn", site, scans)
+
+
+def test_older_scans_undo_nothing_and_impossible_times_are_refused(site):
+    output("learn", site, traffic(site, anywhere(numbers=SOME_NEW), time_s=MARCH_S))
+    before = Site(site).learned.get("mobile")
+    assert "left out 400" in output(
+        "learn", site, traffic(site, anywhere(), time_s=MARCH_S - DAY_S)
+    )
+    done = command("learn", site, "--forget", traffic(site, anywhere(), time_s=1e21))
+    assert (done.exit_code, "after the year 2100" in done.output) == (1, True)
+    assert Site(site).learned.get("mobile") == before
+
+
+def test_two_sources_that_are_both_heard_cannot_be_joined(site):
+    output("learn", site, traffic(site, anywhere(numbers=range(17))))
+    names = hall().sources
+    assert "two sources" in command("sources", "rename", site, names[16], names[5]).output
+
+
+def test_a_stray_scan_does_not_unanchor_the_site(site):
+    stray = Scans.from_dicts([{"ap-1": -50, "ap-2": -60}])
+    assert "do not fit the map" in output("learn", site, traffic(site, stray))
+    assert stored(site) is None

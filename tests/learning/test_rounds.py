@@ -26,7 +26,7 @@ from tests.learning.sites import (
     unlabelled,
     with_sources,
 )
-from tests.matching.sites import errors_m
+from tests.matching.sites import Hall, errors_m
 from tests.tracking.homes import Flat
 
 OLD, NEW = range(SOURCES // 2), range(SOURCES // 2, SOURCES)
@@ -100,9 +100,9 @@ def near(spots_m, count=600, fading_db=0):
     )
 
 
-def with_hotspot(scans):
-    dbm = np.column_stack([scans.dense(), np.random.default_rng(0).normal(-35, 2, len(scans))])
-    return Scans.from_dense([*scans.sources, "hotspot"], dbm)
+def with_hotspot(scans, dbm=-35):
+    own_dbm = np.random.default_rng(0).normal(dbm, 2, len(scans))
+    return Scans.from_dense([*scans.sources, "hotspot"], np.column_stack([scans.dense(), own_dbm]))
 
 
 def nonsense(device):
@@ -128,6 +128,7 @@ ASTRAY = {
     "a hotspot on one of several": lambda: Scans.concat(
         [with_hotspot(anywhere(seed=2)), anywhere()]
     ),
+    "a weak hotspot": lambda: with_hotspot(anywhere(), -70),
     "nonsense": lambda: nonsense("faulty"),
     "nonsense among others": lambda: Scans.concat([nonsense("faulty"), anywhere()]),
     "unnamed nonsense among others": lambda: Scans.concat([nonsense(""), anywhere(800)]),
@@ -183,3 +184,37 @@ def test_phones_that_lie_still_all_night_teach_nothing():
     dbm = flat.dbm(spots_m) + np.tile(flat.rng.normal(0, 5, (4, 5)), (300, 1))
     night = Scans.from_dense(flat.names, dbm, device=list("abcd") * 300)
     assert learn(flat.locator().matcher.fitted, None, night, WEEK).outcome == "too few places"
+
+
+def test_a_survey_imported_again_keeps_what_was_learned_unless_its_axes_changed(turned_over):
+    survey, test = with_sources(hall().survey(4, repeats=2), OLD), anywhere(600, NEW, seed=9)
+    mended = Locator(survey.take(slice(6, None)))
+    assert mean_m(map_of(turned_over, mended), test) < 1.1 * mean_m(map_of(turned_over), test)
+    for labels in ({"y_m": 40 - survey.labels.y_m}, {"floor": "G"}):
+        other = Locator(relabelled(survey, **labels))
+        assert map_of(turned_over, other).sources == other.sources
+
+
+def test_a_survey_of_moved_sources_takes_their_place():
+    learned = after(swapped(anywhere(), 2, 7))
+    anew = Locator(swapped(with_sources(hall().survey(4, repeats=2), OLD), 2, 7))
+    assert [each.name for each in map_of(learned, anew).source_records if each.change] == []
+
+
+def test_traffic_on_one_floor_does_no_harm_on_the_others():
+    building = Hall(30, 36, floors=3)
+    frozen = Locator(building.survey(step_m=3).with_sources(building.sources[:24]))
+    spots_m = building.rng.uniform(0, 30, (400, 2))
+    learned = after(building.scans(spots_m, 0), locator=frozen)
+    assert len(changes(learned)) >= 10
+    for floor in (1, 2):
+        test = building.scans(spots_m, floor)
+        assert mean_m(map_of(learned, frozen), test) < 1.03 * mean_m(frozen, test)
+
+
+def test_a_new_source_is_not_silent_where_it_was_unmeasured():
+    dbm = anywhere(numbers=range(17)).dense()
+    share = np.mean(dbm[:, 16] > -100)
+    dbm[np.arange(len(dbm)) % 5 < 3, 16] = np.nan
+    model = map_of(after(Scans.from_dense(hall().sources[:17], dbm))).model
+    assert model.fingerprints().detection[:, 16].mean() == pytest.approx(share, abs=0.15)

@@ -183,3 +183,10 @@ def test_a_bad_renaming_changes_nothing(tmp_path, old, new, message):
     with pytest.raises(LocantError, match=message):
         rename_source(site, old, new)
     assert site.path.read_bytes() == before
+
+
+@pytest.mark.parametrize("name", ["evaluate", "clusters"])
+def test_what_needs_a_survey_says_so_of_placed_sources(tmp_path, name):
+    (table := tmp_path / "sources.csv").write_text("id,x,y\na,0,0\nb,9,0\nc,0,9\n")
+    output("sources", "place", tmp_path / "site.locant", table)
+    assert "has only placed sources" in command(name, tmp_path / "site.locant").output

@@ -25,13 +25,13 @@ def clusters(
     from locant.evaluation.clusterings import CLUSTERINGS, with_coordinates
     from locant.evaluation.experiment import Experiment
     from locant.evaluation.terminal import progress_bar
-    from locant.operations.files import read_scans_for, read_survey
+    from locant.operations.files import read_recorded_survey, read_scans_for
 
     if plot:
         from locant.evaluation.figures import check_path
 
         check_path(plot)
-    survey = with_coordinates(read_survey(site_path, mode))
+    survey = with_coordinates(read_recorded_survey(site_path, mode))
     experiment = Experiment.of(survey, read_scans_for(test, survey.sources) if test else None)
     if not test:
         experiment = experiment.sampled(MOST_HELD_OUT)

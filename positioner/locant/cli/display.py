@@ -1,5 +1,7 @@
 """Text for the terminal. Names come from users and the network, so they are never markup."""
 
+import io
+import sys
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING
 
@@ -19,6 +21,21 @@ def echo_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
     for line in lines:
         click.echo("  ".join(map(str.ljust, line, widths)).rstrip())
+
+
+def echo_csv(header: Sequence[str], rows: Iterable[Iterable[object]]) -> None:
+    """Text is made safe for spreadsheets."""
+    import csv
+
+    from locant.tables.writing import spreadsheet_safe
+
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8")  # Like every table, whatever the locale.
+    writer = csv.writer(sys.stdout, lineterminator="\n")
+    writer.writerow(header)
+    writer.writerows(
+        (spreadsheet_safe(c) if isinstance(c, str) else c for c in row) for row in rows
+    )
 
 
 def describe(position: "Position") -> str:

@@ -60,13 +60,13 @@ def evaluate(
     from locant.evaluation.error_report import report_errors
     from locant.evaluation.experiment import Experiment, evaluate_method
     from locant.evaluation.terminal import progress_bar
-    from locant.operations.files import read_scans_for, read_survey
+    from locant.operations.files import read_recorded_survey, read_scans_for
 
     if plot:
         from locant.evaluation.figures import check_path
 
         check_path(plot)
-    survey = read_survey(site_path, mode)
+    survey = read_recorded_survey(site_path, mode)
     scans = read_scans_for(test, survey.sources) if test else None
     experiment = Experiment.of(survey, scans, per_point=per_point)
     chosen = METHODS if "all" in methods else tuple(dict.fromkeys(methods))

@@ -21,12 +21,8 @@ def learn(site_path: Path, paths: tuple[Path, ...], mode: Mode | None, forget: b
     from datetime import UTC, datetime
 
     from locant.operations.learning import learn_from_files
-    from locant.storage.site import Site
 
     if not (paths or forget):
         raise click.UsageError("Name a table of scans to learn from, or give --forget.")
-    if forget:
-        forgotten = Site(site_path).learned.forget(mode)
-        click.echo("All that was learned is forgotten." if forgotten else "Nothing was learned.")
-    for line in learn_from_files(site_path, paths, datetime.now(UTC).date(), mode):
+    for line in learn_from_files(site_path, paths, datetime.now(UTC).date(), mode, forget=forget):
         click.echo(line)

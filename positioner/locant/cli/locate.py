@@ -1,11 +1,10 @@
 """`locant locate`."""
 
-import io
-import sys
 from pathlib import Path
 
 import click
 
+from locant.cli.display import echo_csv
 from locant.cli.options import FILE, method_option, mode_option, site_argument
 from locant_common.readings import Mode
 
@@ -32,12 +31,10 @@ def locate(
     full_search: bool,
 ) -> None:
     """Locate each row of a table of scans, and print CSV."""
-    import csv
-
     from locant.engine.engine import Engine
+    from locant.matching.fix import Fix
     from locant.operations.files import open_locator, read_scans_for
     from locant.service.device import position_of
-    from locant.tables.writing import spreadsheet_safe
 
     locator = open_locator(site_path, method, mode, full_search=full_search)
     scans = read_scans_for(scans_path, locator.sources)
@@ -46,14 +43,11 @@ def locate(
         fixes = engine.smooth(scans) if smooth else engine.track(scans)
     else:
         fixes = locator.locate_many(scans)
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(encoding="utf-8")  # Like every table, whatever the locale.
-    writer = csv.writer(sys.stdout, lineterminator="\n")
-    writer.writerow([*COLUMNS, "steady_room"] if over_time else COLUMNS)
-    for fix in fixes:
+
+    def cells(fix: Fix) -> list[object]:
         shown = fix.guess._replace(state=fix.state) if guess and fix.guess else fix
         position = position_of("", shown, "")
-        cells = [getattr(position, name) for name in COLUMNS]
-        if over_time:
-            cells.append(fix.steady_room)
-        writer.writerow(spreadsheet_safe(c) if isinstance(c, str) else c for c in cells)
+        place = [getattr(position, name) for name in COLUMNS]
+        return [*place, fix.steady_room] if over_time else place
+
+    echo_csv([*COLUMNS, "steady_room"] if over_time else COLUMNS, map(cells, fixes))

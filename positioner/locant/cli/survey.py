@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from locant.cli.display import echo_table
+from locant.cli.display import echo_csv, echo_table
 from locant.cli.options import mode_option, new_site_argument, online_options, site_argument
 from locant.operations.suggestion_count import DEFAULT_COUNT
 from locant_common.errors import LocantError
@@ -109,20 +109,13 @@ def suggest(site_path: Path, count: int, mode: Mode | None) -> None:
 
     Ask for as many as you mean to record: they are spread out as a set.
     """
-    import csv
-    import io
     from dataclasses import astuple, fields
 
     from locant.evaluation.suggestions import Suggestion
     from locant.operations import suggesting
-    from locant.tables.writing import spreadsheet_safe
 
-    advice, table = suggesting.suggest(site_path, count, mode), io.StringIO()
-    writer = csv.writer(table, lineterminator="\n")
-    writer.writerow(each.name for each in fields(Suggestion))
-    for cells in map(astuple, advice.suggestions):
-        writer.writerow(spreadsheet_safe(c) if isinstance(c, str) else c for c in cells)
-    click.echo(table.getvalue().encode(), nl=False)  # UTF-8 like every table, whatever the locale.
+    advice = suggesting.suggest(site_path, count, mode)
+    echo_csv([each.name for each in fields(Suggestion)], map(astuple, advice.suggestions))
     if advice.note:
         click.echo(advice.note, err=True)
 

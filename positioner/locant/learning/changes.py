@@ -4,8 +4,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from locant.learning.constants import LearningConstants
-from locant.learning.traffic import Labels, Moments, Traffic, Visits
+from locant.learning.traffic import Moments, SoftLabels, Traffic, Visits
 from locant.model.arrays import Flags
 from locant.survey.scans import Floats
 from locant.survey.sources import Change
@@ -13,7 +12,7 @@ from locant.survey.sources import Change
 _MOST_PASSES = 4  # By measurement, a fifth finds next to nothing.
 _POWER_SHARE = 0.9  # Judged. A mean that is this much of the RMS is the same change everywhere.
 
-Fold = tuple[Flags, Labels]  # Some sources, and labels that were made without them.
+Fold = tuple[Flags, SoftLabels]  # Some sources, and labels that were made without them.
 
 
 class Misfits(NamedTuple):
@@ -25,7 +24,7 @@ class Misfits(NamedTuple):
     misfit: Floats  # The RMS, in standard deviations of the map's prediction.
 
     @classmethod
-    def of(cls, traffic: Traffic, labels: Labels, moments: Moments) -> Self:
+    def of(cls, traffic: Traffic, labels: SoftLabels, moments: Moments) -> Self:
         """Eq. 32, on the heard readings alone: a weak radio or a pause in service misses many."""
         lc, heard = traffic.constants, labels.mean @ traffic.heard
         visit, source = cells = heard.nonzero()
@@ -91,24 +90,31 @@ def judged(traffic: Traffic, used: Flags) -> Verdict:
         changed = (own.misfit > limit) & (excess > lc.changed_excess)
         changed &= own.places >= lc.fewest_misfit_places
         if count == total:  # Among few, the others' misfit may be only the worst one's echo.
-            spare = not suspects.any() or total - suspects.sum() > lc.fewest_witnesses
-            changed &= suspects | (spare & (excess == excess[changed & ~suspects].max(initial=0)))
+            may_blame = not suspects.any() or total - suspects.sum() > lc.fewest_witnesses
+            changed &= suspects | (
+                may_blame & (excess == excess[changed & ~suspects].max(initial=0))
+            )
         if not (changed & ~suspects).any():
             break
         suspects |= changed
     return Verdict(changed, own, folds)
 
 
-def learnable(visits: Visits, noise_floor_dbm: float, lc: LearningConstants) -> Flags:
+def learnable(visits: Visits, traffic: Traffic) -> Flags:
     """For each of the visits' sources, whether enough places heard it, and it stays in one place.
 
-    A hotspot that travels with a device is strong wherever it is heard.
+    A hotspot that travels with a device is as strong at each place. Its fingerprint would be that
+    device's route.
     """
-    enough = visits.places @ (visits.detection > 0) >= lc.fewest_hearings
-    heard = visits.of_sources(enough)
-    above_db = heard.above_floor_db / np.where(heard.detection, heard.detection, np.nan)
+    lc, places = traffic.constants, visits.places @ (visits.detection > 0)
+    enough = places >= lc.fewest_hearings
+    travelling = np.zeros(len(enough), bool)
     if enough.any():
+        heard = visits.of_sources(enough)
+        above_db = heard.above_floor_db / np.where(heard.detection, heard.detection, np.nan)
         weak_db, usual_db, strong_db = np.nanpercentile(above_db, (10, 50, 90), axis=0)
-        faint = noise_floor_dbm + usual_db < lc.travelling_dbm
-        enough[enough.copy()] = faint | (strong_db - weak_db > lc.travelling_range_db)
-    return np.asarray(enough)
+        strong = usual_db + traffic.fitted.model.constants.noise_floor_dbm > lc.travelling_dbm
+        clear = usual_db > traffic.sensitivity_db + lc.travelling_margin_db
+        suspect = strong | (clear & (places[enough] >= lc.travelling_places))
+        travelling[enough] = suspect & (strong_db - weak_db < lc.travelling_range_db)
+    return np.asarray(enough & ~travelling)

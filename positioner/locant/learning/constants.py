@@ -42,8 +42,10 @@ class LearningConstants(Struct, frozen=True, kw_only=True):
     changed_excess: float = 2.1  # nor is one under so many times the other sources'.
     learned_misfit: float = 2.0  # Trial. In place of the first, for a fingerprint from traffic.
     fewest_hearings: float = 2.0  # Trial. A source that fewer places heard is not learned.
-    travelling_dbm: float = -65.0  # Judged. A fixed source that is usually this strong
-    travelling_range_db: float = 8.0  # varies by more than this from place to place.
+    travelling_range_db: float = 8.0  # Judged. A source that varies less by place may be a hotspot.
+    travelling_dbm: float = -65.0  # Judged. It is taken for one if it is usually this strong,
+    travelling_margin_db: float = 8.0  # or this far over the sensitivity,
+    travelling_places: float = 6.0  # at so many places.
 
     # Eq. 33: the regression.
     templates: int = 8  # Trial. Twice as many gain 0.2%.
@@ -63,13 +65,13 @@ class LearningConstants(Struct, frozen=True, kw_only=True):
 
     # Eq. 34: what is kept, and the map.
     most_evidence: float = 2.0  # Judged. So a few rounds outweigh all that went before.
-    settling_days: int = (
-        1  # Judged. The round in which a source changed may have heard both states.
-    )
+    settling_days: int = 2  # Judged. On the day of a change, both states may have been heard.
     refining_share: float = 0.25  # Trial. Of traffic, in a source that the survey still fits,
     refining_scans: float = 60.0  # and half as much at a point where the survey has so many scans.
     refining_places: tuple[float, float] = (15.0, 60.0)  # Scenario. From no refining to all of it.
     least_refining_evidence: float = 0.01  # Judged. With less, traffic only repeats the survey.
+    guessed_evidence: float = 0.002  # Trial. With less, a relearned source is unmeasured there,
+    known_enough_share: float = 0.5  # if the rest are this much of what the point hears.
     learned_weight: float = 0.9  # Trial. Against 1 for a usual surveyed source.
     learned_variance_db2: float = 25.0  # Trial. From 10 to 100, the error changes by 1%.
     learned_widening: float = 0.15  # Trial. Of the radius, on a map of learned sources alone.

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from locant.model.arrays import Flags, Singles
+from locant.model.arrays import Singles
 from locant.model.constants import Constants
 from locant.model.signal_model import Entries, Fingerprints
 
@@ -25,12 +25,8 @@ def entries_at(keys: Keys, values: Fingerprints) -> Entries:
     return Entries(point.astype(np.int32), source.astype(np.int32), *columns)
 
 
-def kept(entries: Entries, rows: Flags | Keys) -> Entries:
-    return Entries._make(column[rows] for column in entries)
-
-
-def in_order(entries: Entries) -> Entries:
-    return kept(entries, _keys_of(entries).argsort(kind="stable"))
+def source_of(keys: Keys) -> Keys:
+    return keys % (1 << _SOURCE_BITS)
 
 
 def side_by_side(

@@ -44,7 +44,7 @@ def changed(
 
 def is_settled(record: SourceRecord, lc: LearningConstants) -> bool:
     """Whether traffic alone gives its fingerprint, and has had time to."""
-    return record.change is not None and record.heard_days > 1 + lc.settling_days
+    return record.change is not None and record.heard_days > lc.settling_days
 
 
 def is_forgotten(record: SourceRecord, lc: LearningConstants) -> bool:

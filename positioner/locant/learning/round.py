@@ -6,22 +6,23 @@ from typing import NamedTuple
 import numpy as np
 
 from locant.learning import records
+from locant.learning.alignment import aligned
 from locant.learning.changes import Misfits, Verdict, judged, learnable
 from locant.learning.constants import LearningConstants
-from locant.learning.entries import kept, no_entries
+from locant.learning.entries import no_entries
 from locant.learning.learned import Learned, Outcome, SourceRecord
-from locant.learning.overlay import accumulated, aligned, with_learned
+from locant.learning.overlay import accumulated, with_learned
 from locant.learning.records import Period
 from locant.learning.regression import Regression
-from locant.learning.screening import anchored, readings_of, screened
-from locant.learning.traffic import Labels, Traffic, moments
+from locant.learning.screening import anchored, place_shares, readings_of, screened
+from locant.learning.traffic import SoftLabels, Traffic, moments
 from locant.matching.extended.matcher import Extended, Fitted
 from locant.matching.extended.placed_traffic import PlacedTraffic, taught, with_scans
 from locant.model.arrays import Flags, numbered_rows
 from locant.model.signal_model import Entries
 from locant.survey.scans import Scans
 
-MOST_NEW_SOURCES = 2000  # In a round; the most heard are taken. A mall's floor has 1,400 in all.
+MOST_NEW_SOURCES = 5000  # At one time; the most heard are taken. A mall's floor has 1,400 in all.
 
 
 class Round(NamedTuple):
@@ -51,7 +52,9 @@ def learn(
     readings = readings_of(scans.with_sources(names), fitted.model, mapped & heard, lc)
     traffic = screened(fitted, readings, device, mapped & heard, lc)
     if traffic is None:
-        if anchored(fitted, readings, mapped, lc).mean() >= lc.least_located_share:
+        foreign = ~anchored(fitted, readings, mapped, lc)
+        places = place_shares(readings.take(foreign), device[foreign], len(names), lc).sum()
+        if places < lc.fewest_places or foreign.mean() < lc.least_located_share:
             return Round("no fit", before)
         since = before.unanchored_on or period.last_day
         return Round("unanchored", replace(before, unanchored_on=since))
@@ -75,9 +78,11 @@ def _updated(
     regression = Regression.of(taught(surveyed, learned.placed), traffic.sensitivity_db, lc)
     restored = _restored(traffic, verdict, surveyed, learned.relearned)
     wanted = (verdict.changed | heard & ~mapped) & ~restored
-    anew, first_entries = _anew(traffic, labels, regression, wanted)
+    anew, first_entries = _first_fingerprints(traffic, labels, regression, wanted)
 
-    sources = _in_service(list(learned.sources), traffic, labels, heard, mapped & ~heard, period)
+    sources = _heard_or_missed(
+        list(learned.sources), traffic, labels, heard, mapped & ~heard, period
+    )
     for number in np.flatnonzero(anew):
         shift = verdict.misfits.shift(number) if mapped[number] else ("new", 0.0)
         sources[number] = records.changed(sources[number], *shift, period, lc)
@@ -88,7 +93,7 @@ def _updated(
     refined = lasting & (verdict.misfits.misfit <= lc.changed_misfit)
     if surveyed.propagated:  # `taught` has corrected the placed sources.
         refined[surveyed.propagated.columns] &= learned.relearned[surveyed.propagated.columns]
-    old = kept(learned.entries, lasting[learned.entries.source])
+    old = learned.entries.take(lasting[learned.entries.source])
     new = Entries.concat([first_entries, *_refinements(traffic, verdict, regression, refined)])
     settled = np.array([records.is_settled(each, lc) for each in sources])
     entries = accumulated(old, new, settled, model.constants, lc)
@@ -110,13 +115,14 @@ def _unknown_sources(scans: Scans, learned: Learned) -> list[str]:
     known = {each.name for each in learned.sources}
     counts = np.bincount(scans.columns[~np.isnan(scans.rss_dbm)], minlength=len(scans.sources))
     heard = sorted(zip(-counts, scans.sources, strict=True))
-    return [name for count, name in heard if count and name not in known][:MOST_NEW_SOURCES]
+    free = max(MOST_NEW_SOURCES - sum(each.change == "new" for each in learned.sources), 0)
+    return [name for count, name in heard if count and name not in known][:free]
 
 
-def _in_service(
+def _heard_or_missed(
     sources: list[SourceRecord],
     traffic: Traffic,
-    labels: Labels,
+    labels: SoftLabels,
     heard: Flags,
     absent: Flags,
     period: Period,
@@ -131,13 +137,13 @@ def _in_service(
     return sources
 
 
-def _anew(
-    traffic: Traffic, labels: Labels, regression: Regression, wanted: Flags
+def _first_fingerprints(
+    traffic: Traffic, labels: SoftLabels, regression: Regression, wanted: Flags
 ) -> tuple[Flags, Entries]:
     """Fingerprints from traffic alone, and which of them can be believed."""
     lc, model = traffic.constants, traffic.fitted.model
     visits = traffic.visits(labels, np.flatnonzero(wanted), trusted=False)
-    visits = visits.of_sources(learnable(visits, model.constants.noise_floor_dbm, lc))
+    visits = visits.of_sources(learnable(visits, traffic))
     learned = np.isin(np.arange(len(wanted)), visits.sources)
     if not learned.any():
         return learned, no_entries()
@@ -145,7 +151,7 @@ def _anew(
     # No fingerprint fits readings that have nothing to do with the place.
     misfits = Misfits.of(traffic, labels, moments(replace(model, entries=entries)))
     learned &= misfits.misfit <= lc.learned_misfit
-    return learned, kept(entries, learned[entries.source])
+    return learned, entries.take(learned[entries.source])
 
 
 def _restored(traffic: Traffic, verdict: Verdict, surveyed: Fitted, relearned: Flags) -> Flags:
@@ -173,7 +179,5 @@ def _refinements(
             entries = regression.entries(
                 traffic.visits(labels, sources, trusted=True), trend, trust
             )
-            parts.append(
-                kept(entries, entries.evidence > traffic.constants.least_refining_evidence)
-            )
+            parts.append(entries.take(entries.evidence > traffic.constants.least_refining_evidence))
     return parts

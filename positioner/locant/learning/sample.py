@@ -26,8 +26,9 @@ class TrafficSample(Generic[Item]):
         self._random = Random(0)
 
     def add(self, item: Item, fix: Fix) -> None:
-        _, x_m, y_m, floor, building, room = (fix.guess or fix)[:6]
-        place = floor, building, room, x_m and x_m // _PLACE_M, y_m and y_m // _PLACE_M
+        at = fix.guess or fix
+        x_m, y_m = at.x_m or 0.0, at.y_m or 0.0
+        place = at.floor, at.building, at.room, x_m // _PLACE_M, y_m // _PLACE_M
         offered = self._offered[place] = self._offered.get(place, 0) + 1
         if offered <= self._share:
             self._reservoirs.setdefault(place, []).append(item)

@@ -23,7 +23,7 @@ _LEAST_WEIGHT = 0.002  # Lighter candidates change no result, and double the wor
 Moments = tuple[csr_array, ...]  # m₀, m₁ and so on, each by (points, sources).
 
 
-class Labels(NamedTuple):
+class SoftLabels(NamedTuple):
     """Where each scan was taken. The scans with one likeliest point make a visit."""
 
     posterior: csr_array  # (scans, points)
@@ -71,7 +71,7 @@ class Traffic:
     def heard(self) -> csr_array:
         return self._table(~np.isnan(self.readings.dbm))
 
-    def labels(self, used: Flags) -> Labels:
+    def labels(self, used: Flags) -> SoftLabels:
         """By some of the sources."""
         lc, model = self.constants, self.fitted.model
         c = msgspec.structs.replace(model.constants, gain_prior_readings=lc.steady_gain_readings)
@@ -84,7 +84,7 @@ class Traffic:
         likeliest = points[scans, weights[scans].argmax(axis=1)]
         best, visit, counts = np.unique(likeliest, return_inverse=True, return_counts=True)
         readings = self.heard @ used
-        return Labels(
+        return SoftLabels(
             csr_array((heavy, (rows, points[rows, lanes])), shape, np.float32),
             np.vecdot(weights, gains_db) * readings / (readings + lc.scan_gain_readings),
             csr_array((1 / counts[visit], (visit, scans)), (len(best), len(points)), np.float32),
@@ -92,22 +92,21 @@ class Traffic:
             np.minimum(np.bincount(visit, self.places[scans]), 1),
         )
 
-    def heard_db(self, labels: Labels) -> csr_array:
+    def heard_db(self, labels: SoftLabels) -> csr_array:
         """(scans, sources): the RSS above the noise floor, less each scan's gain."""
         dbm = self.readings.dbm - labels.gain_db[self.readings.rows]
         return self._table(np.fmax(dbm - self.fitted.model.constants.noise_floor_dbm, 0))
 
-    def expected(self, labels: Labels, sources: Indices) -> tuple[Singles, Singles, Singles]:
+    def expected(self, labels: SoftLabels, sources: Indices) -> tuple[Singles, Singles, Singles]:
         """By (scans, sources): the map's m₀ and m₁, and the share of m₀ that a scan could hear."""
         m0, m1_db = ((labels.posterior @ table[:, sources]).toarray() for table in self.moments[:2])
         fade_db = self.fitted.model.constants.fade_db
         margin_db = m1_db / np.maximum(m0, 1e-6) - self.sensitivity_db
         weaker_db = np.minimum(self.gain_db + labels.gain_db, 0)[:, None].astype(np.float32)
         audible = expit((margin_db + weaker_db) / fade_db) / expit(margin_db / fade_db)
-        unmeasured = self._table(np.isnan(self.readings.dbm))[:, sources].toarray()
-        return m0, m1_db, audible * (1 - unmeasured)
+        return m0, m1_db, audible * self._measured(sources)
 
-    def visits(self, labels: Labels, sources: Indices, *, trusted: bool) -> Visits:
+    def visits(self, labels: SoftLabels, sources: Indices, *, trusted: bool) -> Visits:
         """Eq. 30. For `trusted` sources, the map stands in where a radio could not hear them."""
         heard, heard_db = (t[:, sources].toarray() for t in (self.heard, self.heard_db(labels)))
         if trusted:
@@ -115,15 +114,17 @@ class Traffic:
             unheard = (1 - heard) * (1 - audible)
             heard, heard_db = heard + unheard * m0, heard_db + unheard * m1_db
         mean = labels.mean
-        return Visits(
-            sources,
-            mean @ labels.posterior,
-            labels.best,
-            np.diff(mean.indptr),
-            labels.places,
-            mean @ heard,
-            mean @ heard_db,
-        )
+        posterior, tables = mean @ labels.posterior, np.array([mean @ heard, mean @ heard_db])
+        if not trusted and np.isnan(self.readings.dbm).any():
+            # A visit that did not measure a source takes the mean of those that overlap it.
+            measured, overlap = mean @ self._measured(sources), posterior @ posterior.T
+            nearby = np.array([overlap @ table for table in tables])
+            tables = np.where(measured > 0, tables, nearby)
+            tables /= np.where(measured > 0, measured, np.maximum(overlap @ measured, 1e-6))
+        return Visits(sources, posterior, labels.best, np.diff(mean.indptr), labels.places, *tables)
+
+    def _measured(self, sources: Indices) -> Singles:
+        return np.asarray(1 - self._table(np.isnan(self.readings.dbm))[:, sources].toarray())
 
     def _table(self, values: ArrayLike) -> csr_array:
         return scan_table(self.readings, values, len(self.fitted.model.sources))

@@ -24,13 +24,13 @@ log = logging.getLogger(__name__)
 def read_scans(path: str | PathLike[str]) -> Scans:
     """Every row of a table, in order, or a site file's survey."""
     path = Path(path)
-    return read_survey(path) if is_site_file(path) else _read_rows(path)
+    return read_recorded_survey(path) if is_site_file(path) else _read_rows(path)
 
 
 def read_scans_for(path: str | PathLike[str], sources: Collection[str]) -> Scans:
     """Scans to compare with a survey of these sources, none of which may be silent by mistake."""
     path = Path(path)
-    scans = read_survey(path) if is_site_file(path) else _read_rows(path, sources)
+    scans = read_recorded_survey(path) if is_site_file(path) else _read_rows(path, sources)
     absent = sorted({*sources} - {*scans.sources})
     lookalikes = {bare(source): source for source in absent}
     for name in sorted({*scans.sources} - {*sources}):
@@ -59,6 +59,13 @@ def read_survey(path: str | PathLike[str], mode: Mode | None = None) -> Scans:
     if len(set(survey.labels.mode)) > 1:
         runs = split_into_runs(survey)
         return Scans.concat([run for its_mode, run in runs if its_mode == (mode or "mobile")])
+    return survey
+
+
+def read_recorded_survey(path: Path, mode: Mode | None = None) -> Scans:
+    """As `read_survey`, for work that placed sources alone cannot serve."""
+    if not len(survey := read_survey(path, mode)):
+        raise LocantError(f"{path} has only placed sources. Record or import a survey first.")
     return survey
 
 

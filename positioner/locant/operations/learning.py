@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from datetime import UTC, date, datetime
+from datetime import date, timedelta
 from pathlib import Path
 
 import numpy as np
@@ -11,8 +11,9 @@ from locant.learning.learned import Learned, Outcome
 from locant.learning.records import Period
 from locant.learning.sample import TrafficSample
 from locant.matching.archive import pack
+from locant.matching.fix import Fix
 from locant.matching.names import DEFAULT_METHOD
-from locant.model.arrays import groups
+from locant.model.arrays import Indices, groups
 from locant.operations.files import mode_of, read_scans
 from locant.operations.maps import read_learned, site_locator, surveyed_map
 from locant.storage.site import Site
@@ -31,57 +32,77 @@ _NOT_LEARNED = {
     "no fit": "the scans do not fit the map",
     "unanchored": "the scans hear hardly any source that the map knows",
 }
-_DAY_S = 86_400
-_EARLIEST_DATE_S = 946_684_800  # The year 2000. A smaller time counts from the start of a walk.
+_WORDS = {"new": "new", "gone": "gone", "moved": "moved", "power": "changed in power"}
+_EPOCH, _DAY = date(1970, 1, 1), timedelta(days=1)
+# The years 2000 and 2100. A smaller time counts from the start of a walk, and a larger is no time.
+_DATES_S = (946_684_800, 4_102_444_800)
 
 
 def learn_from_files(
-    site_path: Path, paths: Sequence[Path], today: date, mode: Mode | None = None
+    site_path: Path,
+    paths: Sequence[Path],
+    today: date,
+    mode: Mode | None = None,
+    *,
+    forget: bool = False,
 ) -> Iterator[str]:
-    """Learn from each table in turn, and report on it. All are read before anything is stored."""
-    site, tables = Site(site_path), [read_scans(path) for path in paths]
+    """Learn from each table in turn, and report on it. All are checked before anything changes."""
+    site, tables = Site(site_path), [_checked(read_scans(path), path) for path in paths]
     modes = [mode_of(site, mode or _mode_that_hears(site, table)) for table in tables]
-    outcomes = Counter[Outcome]()
+    if forget:
+        forgotten = site.learned.forget(mode)
+        yield "All that was learned is forgotten." if forgotten else "Nothing was learned."
+    outcomes = set[Outcome]()
     for path, table, its_mode in zip(paths, tables, modes, strict=True):
-        before, its_outcomes = read_learned(site.learned.get(its_mode)), Counter[Outcome]()
-        for period, scans in _periods(table, today):
-            sample = TrafficSample[int]()
-            for row, fix in enumerate(
-                site_locator(site, its_mode, DEFAULT_METHOD).locate_many(scans)
-            ):
-                sample.add(row, fix)
-            sampled = scans.take(np.array(sorted(sample.take()), np.intp))
-            its_outcomes[learn_round(site, its_mode, sampled, period)] += 1
-        outcomes += its_outcomes
-        after = read_learned(site.learned.get(its_mode))
-        if after and its_outcomes["learned"]:
-            yield f"{path.name}: learned from {len(table):,} scans. {_news(before, after)}"
-        else:
-            yield f"{path.name}: nothing was learned, as {_NOT_LEARNED[max(its_outcomes)]}."
-    if outcomes["unanchored"] and not outcomes["learned"]:
+        before = read_learned(site.learned.get(its_mode))
+        old = _days(table) < ((before and before.learned_on) or _EPOCH).toordinal()
+        if old.any():
+            yield (
+                f"{path.name}: left out {old.sum():,} scans from before the latest learning. "
+                "To learn from them, start again with --forget."
+            )
+        scans = _learn_from_table(site, its_mode, table.take(~old), today)
+        outcomes.update(scans)
+        if scans["learned"]:
+            news = _news(before, read_learned(site.learned.get(its_mode)))
+            yield f"{path.name}: learned from {scans['learned']:,} scans. {news}"
+        elif scans:
+            reason = _NOT_LEARNED[scans.most_common()[0][0]]
+            yield f"{path.name}: nothing was learned, as {reason}."
+    if "unanchored" in outcomes and "learned" not in outcomes:
         raise LocantError(UNANCHORED)
 
 
-def learn_live(site_path: Path, mode: Mode, scans: Scans, today: date) -> Outcome:
-    """A round on a positioner's sample. The days that it was down count for nothing."""
-    site = Site(site_path)
-    learned = read_learned(site.learned.get(mode))
-    return learn_round(
-        site, mode, scans, Period(today, int(not learned or learned.learned_on != today))
-    )
+def learn_round(
+    site: Site, mode: Mode, scans: Scans, day: date, days: int | None = None
+) -> Outcome:
+    """By default it counts as a day, unless that day has had a round.
 
-
-def learn_round(site: Site, mode: Mode, scans: Scans, period: Period) -> Outcome:
-    """To spare the SD card, a day's later rounds are stored only while sources are changing."""
+    To spare the SD card, a day's later rounds are stored only while sources are changing.
+    """
     from locant.learning.round import learn  # Only learning needs scipy.
 
-    stored = site.learned.get(mode)
-    before = read_learned(stored)
-    outcome, after = learn(surveyed_map(site, mode)[0], before, scans, period)
-    changing = any(each.changed_on == period.last_day for each in after.sources)
-    if (outcome == "learned" and (period.days or changing)) or _states(after) != _states(before):
-        site.learned.replace(mode, stored, pack(after))
+    before = read_learned(stored := site.learned.get(mode))
+    days = days or int(not before or before.learned_on != day)
+    outcome, after = learn(surveyed_map(site, mode)[0], before, scans, Period(day, days))
+    changing = any(each.changed_on == day for each in after.sources)
+    has_news = _states(after) != _states(before)
+    has_news |= after.unanchored_on != (before and before.unanchored_on)
+    is_due = (outcome == "learned" and (days or changing)) or has_news
+    if is_due and not site.learned.replace(mode, stored, pack(after)):
+        raise LocantError("Another program changed what the site has learned meanwhile. Try again.")
     return outcome
+
+
+def check_one_source(site: Site, old: str, new: str) -> None:
+    """Refuse to join two sources that traffic still hears side by side."""
+    for learned in filter(None, (read_learned(site.learned.get(m)) for m in site.mapped_modes())):
+        heard = {s.name for s in learned.sources if s.heard_days and not (s.missed or s.gone_on)}
+        if old != new and {old, new} <= heard:
+            raise LocantError(
+                f"Both {old!r} and {new!r} are still heard, so they are two sources. "
+                "Check the names."
+            )
 
 
 def rename_learned(site: Site, old: str, new: str) -> bool:
@@ -89,9 +110,39 @@ def rename_learned(site: Site, old: str, new: str) -> bool:
     found = False
     for mode in site.mapped_modes():
         learned = read_learned(stored := site.learned.get(mode))
-        if learned and old != new and any(each.name == old for each in learned.sources):
+        if learned and any(each.name == old for each in learned.sources):
             found |= site.learned.replace(mode, stored, pack(learned.renamed(old, new)))
     return found
+
+
+def _checked(table: Scans, path: Path) -> Scans:
+    if (table.labels.time_s >= _DATES_S[1]).any():
+        raise LocantError(
+            f"{path} has a time after the year 2100. Write seconds, or dates like 2027-01-31 09:30."
+        )
+    return table
+
+
+def _learn_from_table(site: Site, mode: Mode, table: Scans, today: date) -> Counter[Outcome]:
+    """A round for each day, and then one for the undated scans. Gives the scans by outcome."""
+    day_of, locator = _days(table), site_locator(site, mode, DEFAULT_METHOD)
+    sample, outcomes, waiting = TrafficSample[tuple[int, Fix]](), Counter[Outcome](), 0
+    for rows in groups(day_of):
+        for heard in zip(rows.tolist(), locator.locate_many(table.take(rows)), strict=True):
+            sample.add(heard, heard[1])
+        taken, day = sample.take(), date.fromordinal(day_of[rows[0]])
+        period = (today, UNDATED_DAYS) if day == date.max else (day, None)
+        outcome = learn_round(site, mode, table.take(sorted(row for row, _ in taken)), *period)
+        waiting += len(rows)
+        if outcome == "too few places":  # They wait for more, as a positioner's do.
+            for heard in taken:
+                sample.add(heard, heard[1])
+            continue
+        outcomes[outcome] += waiting
+        waiting = 0
+        if day_of[rows[0]] < day_of.max():
+            locator = site_locator(site, mode, DEFAULT_METHOD)
+    return outcomes + Counter[Outcome]({"too few places": waiting})
 
 
 def _mode_that_hears(site: Site, table: Scans) -> Mode | None:
@@ -102,27 +153,20 @@ def _mode_that_hears(site: Site, table: Scans) -> Mode | None:
     return max(modes, key=lambda m: len(heard & {*site_locator(site, m, DEFAULT_METHOD).sources}))
 
 
-def _periods(table: Scans, today: date) -> Iterator[tuple[Period, Scans]]:
-    """Each day's scans in order, and then those without a date."""
+def _days(table: Scans) -> Indices:
+    """The ordinal of each scan's day in UTC. A scan without a date comes after all others."""
     time_s = table.labels.time_s
-    dated = np.flatnonzero(time_s >= _EARLIEST_DATE_S)
-    for rows in groups((time_s[dated] // _DAY_S).astype(np.intp)):
-        day = datetime.fromtimestamp(time_s[dated[rows[0]]], UTC).date()
-        yield Period(day, 1), table.take(dated[rows])
-    if len(dated) < len(table):
-        yield Period(today, UNDATED_DAYS), table.take(~(time_s >= _EARLIEST_DATE_S))
+    day = _EPOCH.toordinal() + time_s // _DAY.total_seconds()
+    return np.where(time_s >= _DATES_S[0], day, date.max.toordinal()).astype(np.intp)
 
 
 def _states(learned: Learned | None) -> set[tuple[str, str]]:
-    """What users are told: each source that changed and how, and whether the map is unanchored."""
-    if learned is None:
-        return set()
-    states = {(s.name, "gone" if s.gone_on else s.change or "") for s in learned.sources}
-    return {each for each in states | {("", "unanchored" * bool(learned.unanchored_on))} if each[1]}
+    """Each source that has changed, and how."""
+    sources = learned.sources if learned else ()
+    return {(s.name, state) for s in sources if (state := "gone" if s.gone_on else s.change)}
 
 
-def _news(before: Learned | None, after: Learned) -> str:
+def _news(before: Learned | None, after: Learned | None) -> str:
     counts = Counter(state for _, state in _states(after) - _states(before))
-    words = {"new": "new", "gone": "gone", "moved": "moved", "power": "changed in power"}
-    news = ", ".join(f"{counts[state]:,} {word}" for state, word in words.items() if counts[state])
+    news = ", ".join(f"{counts[state]:,} {word}" for state, word in _WORDS.items() if counts[state])
     return f"Sources: {news}." if news else "No source has changed."

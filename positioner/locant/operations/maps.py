@@ -7,12 +7,14 @@ from functools import cache
 from pathlib import Path
 
 import locant_common
+from locant.learning.alignment import aligned
 from locant.learning.learned import Learned
-from locant.learning.overlay import aligned, with_learned
+from locant.learning.overlay import with_learned
 from locant.matching.archive import pack, unpack
 from locant.matching.extended.matcher import Fitted
 from locant.matching.locator import Locator, needs_survey, unpack_map
 from locant.matching.names import DEFAULT_METHOD
+from locant.model.constants import Constants
 from locant.storage.map_store import StoredMap
 from locant.storage.site import Site
 from locant.survey.layout import Room
@@ -44,9 +46,10 @@ def surveyed_map(site: Site, mode: Mode) -> tuple[Fitted, list[Room]]:
             previous, drawn_rooms = unpack_map(stored.data)
             if stored.stamp == stamp:
                 return previous, drawn_rooms
-    locator = Locator(site.survey(mode), previous=previous)
-    assert locator.matcher.fitted
-    built = locator.matcher.fitted, locator.drawn_rooms.rooms
+    from locant.matching.extended.build import fitted_to  # Only building needs scipy.
+
+    survey = site.survey(mode)
+    built = fitted_to(survey, Constants(), previous), list(survey.drawn_rooms)
     # During a recording the map is outdated as soon as it is built: spare the SD card.
     if site.revision().survey == revision:
         try:

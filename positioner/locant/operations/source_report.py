@@ -8,9 +8,10 @@ from typing import Literal
 
 import numpy as np
 
+from locant.learning.alignment import aligned
 from locant.learning.constants import LearningConstants
 from locant.learning.learned import Learned, SourceRecord
-from locant.learning.overlay import aligned, with_learned
+from locant.learning.overlay import with_learned
 from locant.learning.records import is_settled
 from locant.model.arrays import Flags
 from locant.operations.maps import no_map_reason, read_learned, surveyed_map

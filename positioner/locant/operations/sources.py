@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 
-from locant.operations.learning import rename_learned
+from locant.operations.learning import check_one_source, rename_learned
 from locant.operations.maps import no_map_reason
 from locant.storage.site import Site
 from locant.storage.source_names import UnknownSourceError
@@ -43,10 +43,11 @@ def place_from_file(site_path: Path, path: Path, mode: Mode | None = None) -> li
 def rename_source(site: Site, old: str, new: str) -> None:
     """The survey's readings of `old`, its placement and what was learned become those of `new`."""
     old, new = source_key(old), source_name(new)
+    check_one_source(site, old, new)
     try:
         site.surveys.rename_source(old, new)
     except UnknownSourceError:
-        if not rename_learned(site, old, new):
+        if old == new or not rename_learned(site, old, new):
             raise
     else:
         rename_learned(site, old, new)

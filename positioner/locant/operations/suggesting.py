@@ -7,10 +7,11 @@ from pathlib import Path
 import numpy as np
 
 from locant.evaluation.suggestions import Suggestion, suggest_rooms, suggest_spots
+from locant.learning.alignment import aligned
 from locant.matching.names import DEFAULT_METHOD
 from locant.model.places import Places
 from locant.model.signal_model import SignalModel
-from locant.operations.maps import read_learned, site_locators
+from locant.operations.maps import read_learned, site_locators, surveyed_map
 from locant.operations.quality import FEW_SCANS, assess
 from locant.operations.suggestion_count import checked_count
 from locant.storage.site import Site
@@ -35,7 +36,8 @@ def suggest(site_path: Path, count: int, mode: Mode | None = None) -> Advice:
     site, locators = Site(site_path), site_locators(site_path, DEFAULT_METHOD)
     mode = mode or next(iter(site.surveys.modes() or locators), "mobile")
     survey, model = site.survey(mode), locators[mode].model if mode in locators else None
-    if (learned := read_learned(site.learned.get(mode))) and learned.unanchored_on:
+    learned = read_learned(site.learned.get(mode)) if model else None
+    if learned and aligned(learned, surveyed_map(site, mode)[0]).unanchored_on:
         survey = survey.take(np.zeros(len(survey), bool))  # None of its sources is heard any more.
     drawn = {room.name: room for room in survey.drawn_rooms}
     scans = Counter(survey.labels.room)

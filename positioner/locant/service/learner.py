@@ -8,11 +8,12 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from locant.learning.learned import Outcome
-from locant.operations.learning import UNANCHORED, learn_live
+from locant.operations.learning import UNANCHORED, learn_round
 from locant.service.calls import CallQueue
 from locant.service.positioner import Positioner
 from locant.service.site_map import Heard
 from locant.service.subprocesses import run_in_subprocess
+from locant.storage.site import Site
 from locant.survey.scans import Scan, Scans
 from locant_common.errors import LocantError
 from locant_common.readings import Mode
@@ -65,9 +66,9 @@ class Learner:
             self._failure = str(error)
             return None
         self._failure = None
-        if outcome != "unanchored":
+        if outcome in ("learned", "too few places"):
             self._unanchored.discard(mode)
-        elif mode not in self._unanchored:
+        elif outcome == "unanchored" and mode not in self._unanchored:
             self._unanchored.add(mode)
             log.warning(UNANCHORED)
         return outcome
@@ -77,4 +78,4 @@ def _learn(site_path: Path, mode: Mode, devices: list[str], scans: list[Scan]) -
     if hasattr(os, "nice"):  # Windows has none.
         os.nice(_NICENESS)
     table = Scans.from_live(scans, device=devices)
-    return learn_live(site_path, mode, table, datetime.now(UTC).date())
+    return learn_round(Site(site_path), mode, table, datetime.now(UTC).date())

@@ -1,12 +1,11 @@
 """Listing, placing and renaming a site's sources, and forgetting what was learned."""
 
-from functools import partial
 from typing import Annotated
 
 from msgspec import Meta, structs
 from starlette.routing import Route
 
-from locant.operations.source_report import source_report
+from locant.operations.source_report import SourceReport, source_report
 from locant.operations.sources import place_sources, rename_source
 from locant.service.background_result import BackgroundResult
 from locant.service.service import Service
@@ -41,7 +40,7 @@ class SourcesApi:
     def __init__(self, service: Service) -> None:
         self._service = service
         self._site = service.site
-        self._report = BackgroundResult(partial(source_report, service.site.path))
+        self._report = BackgroundResult[SourceReport]()
 
     def routes(self) -> list[Route]:
         return [
@@ -55,7 +54,8 @@ class SourcesApi:
 
     def _list(self, _: Call) -> object:
         revision = self._site.revision()
-        report = self._report.get((revision.survey, revision.learned))
+        state = revision.survey, revision.learned
+        report = self._report.get(state, source_report, self._site.path)
         return report or reply({"working": True}, 202)
 
     def _rename(self, call: Call) -> None:

@@ -47,8 +47,12 @@ class _Prepared(NamedTuple):
 
 
 def build(survey: Scans, options: Options) -> Extended:
-    """The result depends on the survey and its placements. `options.previous` only saves time."""
-    constants, problem = options.constants, shortfall(survey.placements)
+    return Extended(fitted_to(survey, options.constants, options.previous), options.full_search)
+
+
+def fitted_to(survey: Scans, constants: Constants, previous: Fitted | None) -> Fitted:
+    """The result depends on the survey and its placements. `previous` only saves time."""
+    problem = shortfall(survey.placements)
     if problem and survey.placements and not len(survey):
         raise LocantError(problem)
     try:
@@ -58,11 +62,9 @@ def build(survey: Scans, options: Options) -> Extended:
             raise
         if len(survey):
             log.warning("Only the placed sources are used. %s", error)
-        return Extended(_with_placements(survey, None, None, constants), options.full_search)
-    fitted = _fitted(survey, whole, options.previous)
-    if not problem:
-        fitted = _with_placements(survey, whole.statistics, fitted, constants)
-    return Extended(fitted, options.full_search)
+        return _with_placements(survey, None, None, constants)
+    fitted = _fitted(survey, whole, previous)
+    return fitted if problem else _with_placements(survey, whole.statistics, fitted, constants)
 
 
 def _fitted(survey: Scans, whole: _Prepared, previous: Fitted | None) -> Fitted:
