@@ -5,7 +5,7 @@ import signal
 from collections.abc import Callable
 from contextlib import suppress
 from multiprocessing.connection import Connection
-from typing import Any, TypeVar
+from typing import TypeVar
 
 from locant_common.errors import LocantError
 
@@ -15,14 +15,16 @@ T = TypeVar("T")
 def run_in_subprocess(function: Callable[..., T], *arguments: object) -> T:
     """Call a module-level function in a child process, whose memory is freed with it."""
     context = multiprocessing.get_context("spawn")  # Forking is not safe among threads.
-    ours, theirs = context.Pipe(duplex=False)
-    child = context.Process(target=_answer, args=(theirs, function, arguments), daemon=True)
+    ours, theirs = context.Pipe()
+    child = context.Process(target=_answer, args=(theirs, function), daemon=True)
     with ours:
         with theirs:
             child.start()
         try:
+            # Not with the process: `start` waits for ever if the child dies before it reads much.
+            ours.send(arguments)
             result: T | LocantError = ours.recv()
-        except EOFError:
+        except (EOFError, OSError):
             result = LocantError("A background job died. Check the log, and the free memory.")
     child.join()
     if isinstance(result, LocantError):
@@ -30,8 +32,12 @@ def run_in_subprocess(function: Callable[..., T], *arguments: object) -> T:
     return result
 
 
-def _answer(pipe: Connection, function: Callable[..., object], arguments: tuple[Any, ...]) -> None:
+def _answer(pipe: Connection, function: Callable[..., object]) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the parent, which then ends us.
+    try:
+        arguments = pipe.recv()
+    except (EOFError, OSError):  # The parent was killed meanwhile.
+        return
     try:
         result = function(*arguments)
     except LocantError as error:
