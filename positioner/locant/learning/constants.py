@@ -51,6 +51,7 @@ class LearningConstants(Struct, frozen=True, kw_only=True):
     templates: int = 8  # Trial. Twice as many gain 0.2%.
     template_step: float = 0.6  # Trial. Under 1, several like templates share the work.
     template_ridge_db2: float = 300.0  # Trial: one place with a reading 17 dB over the floor.
+    measured_share: float = 0.5  # Trial. Of a template's own readings, against its fingerprint.
     own_template_db2: float = 1000.0  # Trial. So much evidence halves a source's old fingerprint.
     spatial_share: float = 0.2  # Trial. Of the signal kernel's variance.
     spatial_errors: float = 4.0  # Trial. The spatial kernel's length, in usual errors.

@@ -38,14 +38,19 @@ class Regression(NamedTuple):
         features /= np.sqrt(features.power(2).sum() / features.shape[0])
         return cls(surveyed, templates, features, sensitivity_db, lc)
 
-    def trend(self, visits: Visits) -> Moments:
+    def trend(self, visits: Visits, witnesses: Visits) -> Moments:
         """Each source as a sum of a few surveyed ones, by non-negative matching pursuit.
 
         This finds an access point that took another's place, and reaches where traffic does not.
+        `witnesses` are the same visits, for the surveyed sources that still fit. Their readings
+        show which of them fade together with a new source, as the networks of one radio do.
         """
         lc, (detection, above_db, _) = self.constants, self.templates
         root = np.sqrt(self._noise(1) / self._noise(visits.scans), dtype=np.float32)[:, None]
-        seen_db = (visits.posterior @ above_db).toarray() * root
+        seen_db = (visits.posterior @ above_db).toarray()
+        measured_db = witnesses.above_floor_db - seen_db[:, witnesses.sources]
+        seen_db[:, witnesses.sources] += lc.measured_share * measured_db
+        seen_db *= root
         squares_db2 = (seen_db**2).sum(axis=0)
         shares = np.zeros((len(squares_db2), len(visits.sources)), np.float32)
         columns = np.arange(len(visits.sources))

@@ -78,7 +78,8 @@ def _updated(
     regression = Regression.of(taught(surveyed, learned.placed), traffic.sensitivity_db, lc)
     restored = _restored(traffic, verdict, surveyed, learned.relearned)
     wanted = (verdict.changed | heard & ~mapped) & ~restored
-    anew, first_entries = _first_fingerprints(traffic, labels, regression, wanted)
+    fitting = mapped & heard & ~verdict.changed & ~learned.relearned
+    anew, first_entries = _first_fingerprints(traffic, labels, regression, wanted, fitting)
 
     sources = _heard_or_missed(
         list(learned.sources), traffic, labels, heard, mapped & ~heard, period
@@ -138,7 +139,7 @@ def _heard_or_missed(
 
 
 def _first_fingerprints(
-    traffic: Traffic, labels: SoftLabels, regression: Regression, wanted: Flags
+    traffic: Traffic, labels: SoftLabels, regression: Regression, wanted: Flags, fitting: Flags
 ) -> tuple[Flags, Entries]:
     """Fingerprints from traffic alone, and which of them can be believed."""
     lc, model = traffic.constants, traffic.fitted.model
@@ -147,7 +148,8 @@ def _first_fingerprints(
     learned = np.isin(np.arange(len(wanted)), visits.sources)
     if not learned.any():
         return learned, no_entries()
-    entries = regression.entries(visits, regression.trend(visits))
+    witnesses = traffic.visits(labels, np.flatnonzero(fitting), trusted=True)
+    entries = regression.entries(visits, regression.trend(visits, witnesses))
     # No fingerprint fits readings that have nothing to do with the place.
     misfits = Misfits.of(traffic, labels, moments(replace(model, entries=entries)))
     learned &= misfits.misfit <= lc.learned_misfit
