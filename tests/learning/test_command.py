@@ -182,3 +182,17 @@ def test_a_stray_scan_does_not_unanchor_the_site(site):
     stray = Scans.from_dicts([{"ap-1": -50, "ap-2": -60}])
     assert "do not fit the map" in output("learn", site, traffic(site, stray))
     assert stored(site) is None
+
+
+def test_spots_recorded_after_a_learned_turnover_keep_the_map(site):
+    new = range(16, 32)
+    for week in range(1, 5):
+        output("learn", site, traffic(site, anywhere(numbers=range(4 * week, 16 + 4 * week))))
+    test = anywhere(numbers=new, seed=9)
+    learned_m = mean_m(open_locator(site), test)
+    for spot_m in ((7, 7), (20, 20), (33, 7), (7, 33)):
+        scans = with_sources(hall().scans([spot_m] * 10), new)
+        output("import", site, saved(site.with_name("spot.csv"), scans))
+    assert mean_m(open_locator(site), test) < 1.1 * learned_m
+    output("learn", site, "--forget")
+    assert len(open_locator(site).places) < 60  # The old survey is then of no use.

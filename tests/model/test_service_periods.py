@@ -7,10 +7,12 @@ import pytest
 
 from locant import Locator, Scans, open_locator
 from locant.evaluation.scores import score
+from locant.model.constants import Constants
+from locant.model.superseded import superseded
 from locant.simulation.building import home, office
 from locant.simulation.radio import Air
 from tests.commands import imported, output, relabelled
-from tests.matching.sites import public
+from tests.matching.sites import Hall, errors_m, public
 
 ACCESS_POINTS_M = [(2, 2), (12, 2.5), (4, 10), (11, 10), (7, 6)]
 
@@ -111,3 +113,34 @@ def test_a_collector_added_later_draws_no_scan_to_the_room_recorded_with_it(tmp_
     old, test = recorded(air, coordinates).with_sources(air.sources[:3]), anywhere(air)
     site = imported(tmp_path, old, recorded(air, coordinates, "Kitchen"))
     assert scores(open_locator(site), test).room_hit >= scores(Locator(old), test).room_hit - 0.03
+
+
+def replaced_hall(spots_m, **labels):
+    """A survey of 16 sources, and then a run at each spot that hears 16 others."""
+    hall = Hall(side_m=40, sources=32, seed=3)
+    old, new = hall.sources[:16], hall.sources[16:]
+    runs = [relabelled(hall.survey(4, repeats=2).with_sources(old), run=1)]
+    for number, spot_m in enumerate(spots_m):
+        scans = hall.scans([spot_m] * 10).with_sources(new)
+        runs.append(relabelled(scans, run=2 + number, **labels))
+    return runs, hall.anywhere(300).with_sources(new)
+
+
+SPOTS_M = [(x, y) for x in (7, 20, 33) for y in (7, 20, 33)]
+
+
+def test_a_few_spots_replace_a_survey_whose_sources_have_all_gone():
+    runs, test = replaced_hall(SPOTS_M)
+    maps = Locator(Scans.concat(runs)), Locator(Scans.concat(runs[1:]))
+    both_m, alone_m = (errors_m(each.locate_many(test), test).mean() for each in maps)
+    assert both_m == pytest.approx(alone_m, rel=0.05)
+
+
+@pytest.mark.parametrize(
+    ("spots_m", "labels"),
+    [(SPOTS_M[:2], {}), (SPOTS_M, {"floor": "7"}), (SPOTS_M, {"x_m": 300})],
+    ids=["two spots", "another floor", "another wing"],
+)
+def test_other_sources_elsewhere_replace_nothing(spots_m, labels):
+    survey = Scans.concat(replaced_hall(spots_m, **labels)[0])
+    assert not superseded(survey, Constants()).any()

@@ -7,6 +7,7 @@ import numpy as np
 import shapely
 from scipy.spatial import KDTree
 
+from locant.model.outlines import points_inside
 from locant.model.signal_model import SignalModel
 from locant.survey.layout import Plan
 from locant.survey.levels import Level
@@ -96,12 +97,7 @@ def _grid(outlines: Sequence[shapely.Geometry]) -> tuple[Floats, Floats]:
     points_m, areas_m2 = [np.empty((0, 2))], [np.empty(0)]
     for part in shapely.get_parts(inside) if inside.area else ():
         low_m, high_m = np.reshape(part.bounds, (2, 2))
-        counts = np.ceil((high_m - low_m) / pitch_m).clip(1, MOST_TICKS).astype(int)
-        x_m, y_m = (ticks[1::2] for ticks in map(np.linspace, low_m, high_m, 2 * counts + 1))
-        grid_m = np.stack(np.meshgrid(x_m, y_m), axis=-1).reshape(-1, 2)
-        grid_m = grid_m[shapely.contains_xy(part, *grid_m.T)]
-        if not len(grid_m):
-            grid_m = shapely.get_coordinates(part.representative_point())
+        grid_m = points_inside(part, np.ceil((high_m - low_m) / pitch_m).clip(1, MOST_TICKS))
         points_m.append(grid_m)
         areas_m2.append(np.full(len(grid_m), part.area / len(grid_m)))
     return np.concatenate(points_m), np.concatenate(areas_m2)

@@ -13,7 +13,7 @@ from locant.matching.extended.matcher import Fitted
 from locant.matching.extended.placed_traffic import taught
 from locant.model.arrays import Flags
 from locant.model.constants import Constants
-from locant.model.signal_model import Entries
+from locant.model.signal_model import Entries, SignalModel
 from locant.survey.sources import Source
 
 
@@ -39,30 +39,16 @@ def with_learned(
     """Eq. 34, for what was learned as `aligned` gives it."""
     surveyed = taught(surveyed, learned.placed)
     lc, model, relearned = constants or LearningConstants(), surveyed.model, learned.relearned
-    weight = np.zeros(len(relearned), np.float32)
+    sources = _sources(model, learned)
+    weight = np.zeros(len(sources), np.float32)
     weight[: len(model.sources)] = model.source_weight
     weight[relearned] = lc.learned_weight
     weight[[is_forgotten(each, lc) for each in learned.sources]] = 0
-
-    own = model.entries.take(~relearned[model.entries.source])
-    keys, survey, traffic = side_by_side(own, learned.entries, model.constants, first_evidence=1)
-    alone = relearned[source_of(keys)] | (survey.evidence == 0)
-    refining = lc.refining_share / (1 + survey.evidence / lc.refining_scans)
-    share = np.where(alone, 1, refining) * (traffic.evidence > 0)
-    evidence = np.where(alone, traffic.evidence, survey.evidence)
-    entries = entries_at(keys, mixed(survey, traffic, share)._replace(evidence=evidence))
+    entries = _entries(model, learned, lc)
     entries = entries.take(weight[entries.source] > 0)
-
-    sources = list(model.sources)
-    sources += (Source(each.name, sources[0].kind) for each in learned.sources[len(sources) :])
-    for number, record in enumerate(learned.sources):
-        if record.gone_on or record.heard_days or record.change:
-            news = {"change": record.change, "shift_db": record.shift_db}
-            retired = record.gone_on is not None
-            sources[number] = msgspec.structs.replace(sources[number], retired=retired, **news)
-    in_service = np.array([source.in_service() for source in sources])
-    heard = entries.detection * (weight * in_service)[entries.source]
+    heard = entries.detection * (weight * [each.in_service() for each in sources])[entries.source]
     is_learned = relearned[entries.source]
+
     # Far from all traffic, a fingerprint is a guess, which is used only for want of better.
     guessed = is_learned & (entries.evidence < lc.guessed_evidence)
     known, total = (np.bincount(entries.point, each) for each in (heard * ~guessed, heard))
@@ -75,7 +61,29 @@ def with_learned(
         least_radius_m=surveyed.calibration.least_radius_m * widening,
         confidence_slope=surveyed.calibration.confidence_slope / widening,
     )
-    model = replace(
-        model, sources=tuple(sources), source_weight=weight, entries=entries, level_digests=()
-    )
+    model = replace(model, sources=sources, source_weight=weight, entries=entries, level_digests=())
     return replace(surveyed, model=model, calibration=calibration)
+
+
+def _entries(model: SignalModel, learned: Learned, lc: LearningConstants) -> Entries:
+    """The survey's and the traffic's, each by its share."""
+    relearned = learned.relearned
+    own = model.entries.take(~relearned[model.entries.source])
+    keys, survey, traffic = side_by_side(own, learned.entries, model.constants, first_evidence=1)
+    alone = relearned[source_of(keys)] | (survey.evidence == 0)
+    refining = lc.refining_share / (1 + survey.evidence / lc.refining_scans)
+    share = np.where(alone, 1, refining) * (traffic.evidence > 0)
+    evidence = np.where(alone, traffic.evidence, survey.evidence)
+    return entries_at(keys, mixed(survey, traffic, share)._replace(evidence=evidence))
+
+
+def _sources(model: SignalModel, learned: Learned) -> tuple[Source, ...]:
+    """The survey's and the new ones, with what traffic has shown of each."""
+    sources = list(model.sources)
+    sources += (Source(each.name, sources[0].kind) for each in learned.sources[len(sources) :])
+    for number, record in enumerate(learned.sources):
+        if record.gone_on or record.heard_days or record.change:
+            news = {"change": record.change, "shift_db": record.shift_db}
+            retired = record.gone_on is not None
+            sources[number] = msgspec.structs.replace(sources[number], retired=retired, **news)
+    return tuple(sources)

@@ -28,6 +28,9 @@ class Constants(Struct, frozen=True, kw_only=True):
     # Eq. 2: sources in service.
     clear_quantile: float = 0.6  # Test. Of the readings: a source this strong is not missed.
     turnover_share: float = 0.25  # Judged. Of the clear sources, so many missing are a turnover.
+    replaced_share: float = 0.2  # Judged. A scan with less power in earlier sources is foreign.
+    replaced_m: float = 3.0  # Judged. This near to an earlier scan, it should have heard them,
+    replaced_spots: int = 3  # and at so many spots, it is no mistake.
 
     # Eq. 3: the path-loss trend.
     trend: bool = True  # For ablation.
@@ -215,9 +218,7 @@ class Constants(Struct, frozen=True, kw_only=True):
     traffic_prior_readings: float = 1.0  # Survey. So many at a point move the model halfway.
     traffic_reach: float = 0.28  # Survey. In spacings.
     traffic_coverage: tuple[float, float] = (0.2, 0.45)  # Survey. Of the grid: no say, and full.
-    peak_share: float = (
-        0.01  # Test, like the four below. So many scans hear a source above its peak.
-    )
+    peak_share: float = 0.01  # Test, like the four below. Of the scans, those above the peak.
     beside_db: float = 8.0  # Where the model is within this of a source's strongest,
     passed_share: float = 0.25  # so much must have been visited for a low peak to count.
     most_peak_db: float = 10.0  # The sources of one site seldom differ by more.
@@ -278,6 +279,7 @@ class TrackingConstants(Struct, frozen=True, kw_only=True):
     default_radius_m: float = 10.0  # Judged. For methods that give none, a track starts with this,
     variance_per_scatter: float = 4.0  # and goes on by the fixes' scatter, as most error persists.
     least_variance_m2: float = 1.0
+    most_scatter_growth: float = 5.0  # Judged. One jump does not make a method look that noisy.
 
     # Eq. 22: jumps. All are judged.
     gate_sd: float = 5.0

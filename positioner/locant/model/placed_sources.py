@@ -11,6 +11,7 @@ from scipy.sparse.csgraph import minimum_spanning_tree
 
 from locant.model.arrays import Flags, Positions
 from locant.model.constants import Constants
+from locant.model.outlines import points_inside
 from locant.model.spots import Spots, nearest
 from locant.survey.layout import Room
 from locant.survey.levels import Level
@@ -82,14 +83,7 @@ class PlacedSources(NamedTuple):
                 continue
             low_m, high_m = np.reshape(own.bounds, (2, 2))
             steps = np.clip((high_m - low_m) / self.pitch_m, 1, _MOST_ROOM_POINTS**0.5).round()
-            x_m, y_m = (
-                np.linspace(low, high, 2 * int(count) + 1)[1::2]
-                for low, high, count in zip(low_m, high_m, steps, strict=True)
-            )
-            grid_m = (x_m[:, None] + 1j * y_m).ravel()
-            grid_m = grid_m[shapely.contains_xy(own, grid_m.real, grid_m.imag)]
-            if not len(grid_m):
-                grid_m = np.array([complex(*own.representative_point().coords[0])])
+            grid_m = np.sort(points_inside(own, steps) @ np.array([1, 1j]))
             cells = own.area / self.pitch_m**2
             yield Spots.at(grid_m, level, name), np.full(len(grid_m), cells / len(grid_m))
 

@@ -91,6 +91,8 @@ def learn_round(
     is_due = (outcome == "learned" and (days or changing)) or has_news
     if is_due and not site.learned.replace(mode, stored, pack(after)):
         raise LocantError("Another program changed what the site has learned meanwhile. Try again.")
+    if has_news:
+        surveyed_map(site, mode)  # New sources can outdate the stored map, and scipy is loaded now.
     return outcome
 
 

@@ -40,7 +40,9 @@ def site_locator(site: Site, mode: Mode, method: str, *, full_search: bool = Fal
 def surveyed_map(site: Site, mode: Mode) -> tuple[Fitted, list[Room]]:
     """The stored map if the survey has not changed since; otherwise update it and store that."""
     revision, code = site.revision().survey, code_digest(*_PACKAGES)
-    stamp, previous = f"{code}/{revision}", None
+    learned = read_learned(site.learned.get(mode))
+    new = [each.name for each in learned.sources if each.change == "new"] if learned else []
+    stamp, previous = f"{code}/{revision}/{bool(new)}", None
     if (stored := site.maps.get(mode, DEFAULT_METHOD)) and stored.stamp.startswith(code):
         with suppress(ValueError):
             previous, drawn_rooms = unpack_map(stored.data)
@@ -49,7 +51,7 @@ def surveyed_map(site: Site, mode: Mode) -> tuple[Fitted, list[Room]]:
     from locant.matching.extended.build import fitted_to  # Only building needs scipy.
 
     survey = site.survey(mode)
-    built = fitted_to(survey, Constants(), previous), list(survey.drawn_rooms)
+    built = fitted_to(survey, Constants(), previous, new), list(survey.drawn_rooms)
     # During a recording the map is outdated as soon as it is built: spare the SD card.
     if site.revision().survey == revision:
         try:

@@ -37,7 +37,8 @@ def suggest(site_path: Path, count: int, mode: Mode | None = None) -> Advice:
     mode = mode or next(iter(site.surveys.modes() or locators), "mobile")
     survey, model = site.survey(mode), locators[mode].model if mode in locators else None
     learned = read_learned(site.learned.get(mode)) if model else None
-    if learned and aligned(learned, surveyed_map(site, mode)[0]).unanchored_on:
+    unanchored = learned and aligned(learned, surveyed_map(site, mode)[0]).unanchored_on
+    if unanchored:
         survey = survey.take(np.zeros(len(survey), bool))  # None of its sources is heard any more.
     drawn = {room.name: room for room in survey.drawn_rooms}
     scans = Counter(survey.labels.room)
@@ -66,6 +67,8 @@ def suggest(site_path: Path, count: int, mode: Mode | None = None) -> Advice:
             "There is nothing to suggest from yet. Draw the rooms, upload a plan and set its "
             "scale, place the sources, or record a few spots or rooms."
         )
+    if unanchored:
+        found = [replace(each, reason="The surveyed sources are not heard.") for each in found]
     return Advice(found[:count], None if found else note)
 
 

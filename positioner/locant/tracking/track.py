@@ -111,7 +111,7 @@ class Track:
         """The second difference of white errors has six times their variance along each axis."""
         c = self._constants
         scatter_m2 = c.variance_per_scatter * abs(step_m - self._step_m) ** 2 / 12
-        scatter_m2 = min(max(scatter_m2, c.least_variance_m2), c.gate_sd * before_m2)
+        scatter_m2 = min(max(scatter_m2, c.least_variance_m2), c.most_scatter_growth * before_m2)
         self._scatter_m2 = before_m2 + (scatter_m2 - before_m2) / c.white_error_scans
 
 

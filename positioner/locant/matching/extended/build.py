@@ -2,6 +2,7 @@
 
 import hashlib
 import logging
+from collections.abc import Collection
 from dataclasses import replace
 from typing import NamedTuple, Self
 
@@ -20,6 +21,7 @@ from locant.model.radio_map import RadioMap
 from locant.model.service_periods import with_service_periods
 from locant.model.signal_distance import rooms_among_coordinates
 from locant.model.statistics import PointStatistics
+from locant.model.superseded import superseded
 from locant.survey.placements import shortfall
 from locant.survey.scans import PLACE_LABELS, Scans
 from locant_common.errors import LocantError
@@ -50,9 +52,17 @@ def build(survey: Scans, options: Options) -> Extended:
     return Extended(fitted_to(survey, options.constants, options.previous), options.full_search)
 
 
-def fitted_to(survey: Scans, constants: Constants, previous: Fitted | None) -> Fitted:
-    """The result depends on the survey and its placements. `previous` only saves time."""
+def fitted_to(
+    survey: Scans, constants: Constants, previous: Fitted | None, learned: Collection[str] = ()
+) -> Fitted:
+    """`previous` only saves time. `learned` names the new sources that traffic has taught."""
     problem = shortfall(survey.placements)
+    if (old := superseded(survey, constants, learned)).any():
+        log.warning(
+            "%d scans of the survey are not used: later runs there hear none of their sources.",
+            old.sum(),
+        )
+        survey = survey.take(~old)
     if problem and survey.placements and not len(survey):
         raise LocantError(problem)
     try:
