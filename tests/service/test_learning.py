@@ -11,13 +11,14 @@ import pytest
 
 from locant import Locator, Scans
 from locant.operations.files import open_locator
+from locant.service import learner
 from locant.service.health import map_health
 from locant.simulation.building import office
 from locant.simulation.radio import Air
 from locant.simulation.site import surveyed_site
 from tests.commands import output, saved
-from tests.service.home import ROOT, Home, fixed_window
-from tests.service.live import serving
+from tests.service.home import ROOT, Home, fixed_window, survey_of
+from tests.service.live import home_site, serving
 from tests.service.traffic import (
     health_when,
     learning_process,
@@ -217,3 +218,14 @@ def test_the_channels_that_windows_showed_outlast_a_change_of_map():
     home.send("van", {"rss_dbm": {OLD[1]: -50}, "frequencies_mhz": [2412]})
     scans = {each.device: each.scan for each in home.positioner.take_traffic()["mobile"]}
     assert scans["van"] == {OLD[0]: None, OLD[1]: -50}
+
+
+def test_a_round_runs_where_its_priority_cannot_be_lowered(tmp_path, monkeypatch):
+    """As under the units' filter of system calls."""
+
+    def refuse(_):
+        raise PermissionError
+
+    monkeypatch.setattr("os.nice", refuse)
+    site, scans = home_site(tmp_path), list(survey_of())
+    assert learner._learn(site.path, "fixed", ["phone"] * len(scans), scans) == "too few places"

@@ -4,6 +4,7 @@ import logging
 import os
 import time
 from collections.abc import Sequence
+from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -75,7 +76,7 @@ class Learner:
 
 
 def _learn(site_path: Path, mode: Mode, devices: list[str], scans: list[Scan]) -> Outcome:
-    if hasattr(os, "nice"):  # Windows has none.
+    with suppress(AttributeError, PermissionError):  # Windows has none, and our unit forbids it.
         os.nice(_NICENESS)
     table = Scans.from_live(scans, device=devices)
     return learn_round(Site(site_path), mode, table, datetime.now(UTC).date())
