@@ -1,11 +1,13 @@
 """What a map learns from traffic, and what it must not, on simulated sites."""
 
 from dataclasses import replace
+from datetime import timedelta
 
 import numpy as np
 import pytest
 
 from locant import Locator, Scans
+from locant.learning.records import Period
 from locant.learning.round import learn
 from tests.commands import relabelled
 from tests.learning.sites import (
@@ -53,6 +55,17 @@ def test_a_map_with_no_surveyed_source_left_does_not_drift(turned_over):
     test = anywhere(600, NEW, seed=9)
     assert mean_m(map_of(later), test) < 1.03 * mean_m(map_of(turned_over), test)
     assert len(map_of(later).sources) == len(NEW)  # Those that are long gone cost nothing.
+
+
+def test_nor_does_it_over_many_rounds_in_one_day():
+    fitted, learned, errors = surveyed().matcher.fitted, None, []
+    for number in range(1, 31):
+        first = min(4 * number, 16)
+        scans = unlabelled(anywhere(200, range(first, first + 16), seed=number))
+        learned = learn(fitted, learned, scans, Period(WEEK.last_day, 0)).learned
+        if number in (4, 30):
+            errors.append(mean_m(map_of(learned), anywhere(600, NEW, seed=99)))
+    assert errors[1] < 1.1 * errors[0]
 
 
 def test_one_more_spot_keeps_what_was_learned_and_a_whole_survey_replaces_it(turned_over):
@@ -218,3 +231,27 @@ def test_a_new_source_is_not_silent_where_it_was_unmeasured():
     dbm[np.arange(len(dbm)) % 5 < 3, 16] = np.nan
     model = map_of(after(Scans.from_dense(hall().sources[:17], dbm))).model
     assert model.fingerprints().detection[:, 16].mean() == pytest.approx(share, abs=0.15)
+
+
+@pytest.mark.parametrize("before", [4, 100, 200, 395])
+def test_sources_that_are_replaced_during_a_round_wait_for_the_next(before):
+    some_new = range(6, 22)
+    mixed = Scans.concat([anywhere(before), anywhere(400 - before, some_new, seed=2)])
+    learned, week = after(mixed), anywhere(numbers=some_new, seed=3)
+    test = anywhere(600, some_new, seed=9)
+    clean_m = mean_m(map_of(after(week)), test)
+    assert mean_m(map_of(after(week, learned=learned)), test) < 1.1 * clean_m
+
+
+def test_a_collector_that_is_moved_during_a_round_is_relearned_by_the_next_ones():
+    flat = Flat(5, seed=1)
+    locator, morning = flat.locator(), day_at_home(flat, stays=15)
+    move_collector(flat, 1)
+    days = [Scans.concat([morning, day_at_home(flat, stays=25)])]
+    days += [day_at_home(flat) for _ in range(3)]
+    learned = None
+    for number, day in enumerate(days):
+        period = Period(WEEK.last_day + timedelta(number), 1)
+        learned = learn(locator.matcher.fitted, learned, unlabelled(day), period).learned
+    assert changes(learned) == {"pi-1": "moved"}
+    assert right_rooms(map_of(learned, locator), day_at_home(flat)) >= 0.9

@@ -71,12 +71,12 @@ def judged(traffic: Traffic, used: Flags) -> Verdict:
     count = lc.source_folds if total > lc.few_sources else total
     fold = np.where(used, used.cumsum() % count, -1)
     learned = [source.change is not None for source in traffic.fitted.model.sources]
-    limit = np.where(learned, lc.learned_misfit, lc.changed_misfit)
+    is_large = np.count_nonzero(traffic.fitted.model.source_weight) > lc.few_sources
+    limit = np.where(
+        learned, lc.learned_misfit, lc.changed_misfit if is_large else lc.few_sources_misfit
+    )
     # Among many sources, a wrong one costs little, and one short route shows little of it.
-    if (
-        np.count_nonzero(traffic.fitted.model.source_weight) > lc.few_sources
-        and traffic.places.sum() < lc.fewest_judging_places
-    ):
+    if is_large and traffic.places.sum() < lc.fewest_judging_places:
         limit[:] = np.inf
     suspects = np.zeros(len(used), bool)
     for _ in range(_MOST_PASSES):

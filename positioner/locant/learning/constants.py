@@ -19,6 +19,10 @@ class LearningConstants(Struct, frozen=True, kw_only=True):
     place_scans: float = 10.0  # Judged. The most scans of one place, for placed sources.
     parked_places: float = 3.5  # Scenario. A device that shows fewer has not moved.
     fewest_places: float = 5.0  # Scenario. A whole home with three collectors has about seven.
+    # Scenario. Hearings, and their share of a source's, that are not missed in a row by chance.
+    unsteady: tuple[float, float] = (8.0, 0.1)
+    briefly_heard: tuple[float, float] = (3.0, 0.8)
+    latest_arrival: float = 0.9  # Judged. A new source that only later scans hear cannot be judged.
 
     # Eq. 30: visits.
     steady_gain_readings: float = 4.0  # Scenario. Eq. 8's prior, once a device's gain is taken off.
@@ -40,7 +44,8 @@ class LearningConstants(Struct, frozen=True, kw_only=True):
     fewest_judging_places: float = 20.0  # Scenario. In all, on a site with more than few sources.
     changed_misfit: float = 1.5  # Trial. A lesser misfit is never a change,
     changed_excess: float = 2.1  # nor is one under so many times the other sources'.
-    learned_misfit: float = 2.0  # Trial. In place of the first, for a fingerprint from traffic.
+    few_sources_misfit: float = 1.3  # Scenario. In place of the first, where V is wide.
+    learned_misfit: float = 2.0  # Trial. In its place for a fingerprint from traffic.
     fewest_hearings: float = 2.0  # Trial. A source that fewer places heard is not learned.
     travelling_range_db: float = 8.0  # Judged. A source that varies less by place may be a hotspot.
     travelling_dbm: float = -65.0  # Judged. It is taken for one if it is usually this strong,

@@ -1,5 +1,6 @@
 """The map that a survey and what was learned make together (docs/model.md, Eq. 34)."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import msgspec
@@ -7,26 +8,28 @@ import numpy as np
 
 from locant.learning.constants import LearningConstants
 from locant.learning.entries import entries_at, mixed, side_by_side, source_of
-from locant.learning.learned import Learned
-from locant.learning.records import is_forgotten
+from locant.learning.learned import Learned, SourceRecord
+from locant.learning.records import is_forgotten, is_settled
 from locant.matching.extended.matcher import Fitted
 from locant.matching.extended.placed_traffic import taught
-from locant.model.arrays import Flags
 from locant.model.constants import Constants
 from locant.model.signal_model import Entries, SignalModel
 from locant.survey.sources import Source
 
 
 def accumulated(
-    old: Entries, new: Entries, settled: Flags, c: Constants, lc: LearningConstants
+    old: Entries, new: Entries, sources: Sequence[SourceRecord], c: Constants, lc: LearningConstants
 ) -> Entries:
     """Eq. 34: the mean of the rounds' estimates, by their evidence.
 
-    A `settled` source changes only where a round has more evidence than it has. With no survey to
-    hold it, a fingerprint that went on learning would drift.
+    With no survey to hold it, a relearned fingerprint that went on learning would drift. So once it
+    is settled or has all the evidence, it changes only where a round has more.
     """
     keys, before, now = side_by_side(old, new, c)
-    threshold = before.evidence * settled[source_of(keys)]
+    relearned, settled = np.array([(bool(s.change), is_settled(s, lc)) for s in sources]).T
+    source = source_of(keys)
+    held = settled[source] | (relearned[source] & (before.evidence >= lc.most_evidence))
+    threshold = before.evidence * held
     now = now._replace(evidence=np.maximum(now.evidence - threshold, 0))
     values = mixed(before, now, now.evidence / (before.evidence + now.evidence))
     evidence = np.minimum(values.evidence, lc.most_evidence)

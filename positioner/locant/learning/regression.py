@@ -71,7 +71,7 @@ class Regression(NamedTuple):
         scale /= (seen * seen).sum(axis=0) + _DETECTION_RIDGE
         return csr_array(detection @ diags_array(scale)), above_db
 
-    def entries(self, visits: Visits, trend: Moments, trust: float = 1.0) -> Entries:
+    def entries(self, visits: Visits, trend: Moments, trust: Singles | float = 1.0) -> Entries:
         """Eq. 33: a Gaussian process on what the trend leaves of m₀ and m₁, for each level."""
         level, parts = self.surveyed.model.places.level, list[Entries]()
         residuals = [

@@ -14,13 +14,13 @@ from locant.learning.learned import Learned, Outcome, SourceRecord
 from locant.learning.overlay import accumulated, with_learned
 from locant.learning.records import Period
 from locant.learning.regression import Regression
-from locant.learning.screening import anchored, place_shares, readings_of, screened
+from locant.learning.screening import anchored, place_shares, readings_of, screened, unsteady
 from locant.learning.traffic import SoftLabels, Traffic, moments
 from locant.matching.extended.matcher import Extended, Fitted
 from locant.matching.extended.placed_traffic import PlacedTraffic, taught, with_scans
 from locant.model.arrays import Flags, numbered_rows
 from locant.model.signal_model import Entries
-from locant.survey.scans import Scans
+from locant.survey.scans import Floats, Scans
 
 MOST_NEW_SOURCES = 5000  # At one time; the most heard are taken. A mall's floor has 1,400 in all.
 
@@ -37,7 +37,7 @@ def learn(
     period: Period,
     constants: LearningConstants | None = None,
 ) -> Round:
-    """`scans` are a `TrafficSample`'s. Their labels are not read, but for device and walk."""
+    """`scans` are a sample, in order of time. Of their labels, only device and walk are read."""
     lc, before = constants or LearningConstants(), aligned(before, surveyed)
     candidates = map(SourceRecord, _unknown_sources(scans, before))
     learned = replace(before, sources=(*before.sources, *candidates))
@@ -50,7 +50,11 @@ def learn(
     fitted = with_learned(surveyed, learned.without_refinements(), lc)
     mapped = fitted.model.source_weight > 0
     readings = readings_of(scans.with_sources(names), fitted.model, mapped & heard, lc)
+    absent = mapped & ~heard
     traffic = screened(fitted, readings, device, mapped & heard, lc)
+    if traffic and (waiting := unsteady(traffic, mapped & heard)).any():
+        heard, readings = heard & ~waiting, readings.keep(~waiting[readings.columns])
+        traffic = screened(fitted, readings, device, mapped & heard, lc)
     if traffic is None:
         foreign = ~anchored(fitted, readings, mapped, lc)
         places = place_shares(readings.take(foreign), device[foreign], len(names), lc).sum()
@@ -64,12 +68,17 @@ def learn(
         learned = replace(learned, placed=_placed_traffic(surveyed, learned, traffic))
         fitted = with_learned(surveyed, learned.without_refinements(), lc)
         traffic = screened(fitted, readings, device, mapped & heard, lc) or traffic
-    learned = _updated(surveyed, learned, traffic, heard, period)
+    learned = _updated(surveyed, learned, traffic, heard, absent, period)
     return Round("learned", replace(learned, learned_on=period.last_day, unanchored_on=None))
 
 
 def _updated(
-    surveyed: Fitted, learned: Learned, traffic: Traffic, heard: Flags, period: Period
+    surveyed: Fitted,
+    learned: Learned,
+    traffic: Traffic,
+    heard: Flags,
+    absent: Flags,
+    period: Period,
 ) -> Learned:
     lc, model = traffic.constants, traffic.fitted.model
     mapped = model.source_weight > 0
@@ -81,9 +90,7 @@ def _updated(
     fitting = mapped & heard & ~verdict.changed & ~learned.relearned
     anew, first_entries = _first_fingerprints(traffic, labels, regression, wanted, fitting)
 
-    sources = _heard_or_missed(
-        list(learned.sources), traffic, labels, heard, mapped & ~heard, period
-    )
+    sources = _heard_or_missed(list(learned.sources), traffic, labels, heard, absent, period)
     for number in np.flatnonzero(anew):
         shift = verdict.misfits.shift(number) if mapped[number] else ("new", 0.0)
         sources[number] = records.changed(sources[number], *shift, period, lc)
@@ -91,13 +98,15 @@ def _updated(
         sources[number] = SourceRecord(sources[number].name)
 
     lasting = ~(anew | restored)
-    refined = lasting & (verdict.misfits.misfit <= lc.changed_misfit)
+    # Traffic from a few places would draw a survey's points around them toward their readings.
+    trust = np.full(len(sources), np.interp(traffic.places.sum(), lc.refining_places, (0, 1)))
+    trust[verdict.misfits.misfit > lc.changed_misfit] = 0
     if surveyed.propagated:  # `taught` has corrected the placed sources.
-        refined[surveyed.propagated.columns] &= learned.relearned[surveyed.propagated.columns]
+        trust[surveyed.propagated.columns] = 0
+    trust = np.where(lasting, np.where(learned.relearned, ~verdict.changed, trust), 0)
     old = learned.entries.take(lasting[learned.entries.source])
-    new = Entries.concat([first_entries, *_refinements(traffic, verdict, regression, refined)])
-    settled = np.array([records.is_settled(each, lc) for each in sources])
-    entries = accumulated(old, new, settled, model.constants, lc)
+    new = Entries.concat([first_entries, *_refinements(traffic, verdict, regression, trust)])
+    entries = accumulated(old, new, sources, model.constants, lc)
     count = len(surveyed.model.sources)
     added = (s for s in sources[count:] if s.change and not records.is_forgotten(s, lc))
     learned = replace(learned, sources=tuple(sources), entries=entries)
@@ -169,17 +178,14 @@ def _restored(traffic: Traffic, verdict: Verdict, surveyed: Fitted, relearned: F
 
 
 def _refinements(
-    traffic: Traffic, verdict: Verdict, regression: Regression, fitting: Flags
+    traffic: Traffic, verdict: Verdict, regression: Regression, trust: Floats
 ) -> list[Entries]:
-    """Corrections to the sources that still fit, each by labels that were made without it."""
-    # Traffic from a few places would draw the points around them toward their readings.
-    trust = float(np.interp(traffic.places.sum(), traffic.constants.refining_places, (0, 1)))
-    parts = []
-    for left_out, labels in verdict.folds if trust else ():
-        if len(sources := np.flatnonzero(left_out & fitting)) and len(labels.best):
+    """A share of each source's correction, by labels that were made without it."""
+    parts, lc = [], traffic.constants
+    for left_out, labels in verdict.folds:
+        if len(sources := np.flatnonzero(left_out * trust)) and len(labels.best):
             trend = tuple(table[:, sources] for table in traffic.moments[:2])
-            entries = regression.entries(
-                traffic.visits(labels, sources, trusted=True), trend, trust
-            )
-            parts.append(entries.take(entries.evidence > traffic.constants.least_refining_evidence))
+            visits = traffic.visits(labels, sources, trusted=True)
+            entries = regression.entries(visits, trend, trust[sources].astype(np.float32))
+            parts.append(entries.take(entries.evidence > lc.least_refining_evidence))
     return parts

@@ -1,6 +1,7 @@
 """Which scans may teach the map, and how much each counts (docs/model.md, Eq. 29)."""
 
 import numpy as np
+from scipy.sparse import csr_array, diags_array
 
 from locant.learning.constants import LearningConstants
 from locant.learning.traffic import Traffic, matches, scan_table
@@ -67,6 +68,32 @@ def screened(
     readings = readings.less(gain_db)
     places = place_shares(readings, device[usable], len(used), lc)
     return Traffic(fitted, readings, gain_db, places, float(weakest_dbm - c.noise_floor_dbm), lc)
+
+
+def unsteady(traffic: Traffic, used: Flags) -> Flags:
+    """For each source, whether it came or went while the scans were taken, in their order.
+
+    Its silence before or after would pass for part of its fingerprint.
+    """
+    lc, posterior, heard = traffic.constants, traffic.labels(used).posterior, traffic.heard
+    (scans, sources), (scan, source) = heard.shape, heard.nonzero()
+    first, last = np.full(sources, scans), np.zeros(sources, np.intp)
+    np.minimum.at(first, source, scan)
+    np.maximum.at(last, source, scan)
+
+    def missed(detection: csr_array, least_hearings: float, least_share: float) -> Flags:
+        """Whether so many expected hearings fall before the first or after the last."""
+        expected = (posterior @ detection).tocoo()
+        outside = (expected.row < first[expected.col]) | (expected.row > last[expected.col])
+        count, total = (np.bincount(expected.col, expected.data * w, sources) for w in (outside, 1))
+        return np.asarray(
+            (count > np.maximum(least_hearings, least_share * total)) & (first < scans)
+        )
+
+    own = diags_array(1 / np.maximum(posterior.sum(axis=0), 1e-6)) @ (posterior.T @ heard)
+    brief = missed(own.maximum(traffic.moments[0]), *lc.briefly_heard)
+    too_late = ~used & (first > lc.latest_arrival * scans) & (first < scans)
+    return np.asarray(missed(own, *lc.unsteady) | brief | too_late)
 
 
 def place_shares(

@@ -127,6 +127,8 @@ def _checked(table: Scans, path: Path) -> Scans:
 
 def _learn_from_table(site: Site, mode: Mode, table: Scans, today: date) -> Counter[Outcome]:
     """A round for each day, and then one for the undated scans. Gives the scans by outcome."""
+    time_s = table.labels.time_s
+    table = table.take(np.where(time_s >= _DATES_S[0], time_s, 0).argsort(kind="stable"))
     day_of, locator = _days(table), site_locator(site, mode, DEFAULT_METHOD)
     sample, outcomes, waiting = TrafficSample[tuple[int, Fix]](), Counter[Outcome](), 0
     for rows in groups(day_of):

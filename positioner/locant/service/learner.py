@@ -58,6 +58,7 @@ class Learner:
         self._calls.call(lambda: self._positioner.return_traffic(mode, heard))
 
     def _round(self, mode: Mode, heard: Sequence[Heard]) -> Outcome | None:
+        heard = sorted(heard, key=lambda each: each.heard_s)
         devices, scans = [each.device for each in heard], [each.scan for each in heard]
         try:
             outcome = run_in_subprocess(_learn, self._site_path, mode, devices, scans)

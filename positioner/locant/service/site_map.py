@@ -23,6 +23,7 @@ class Heard(NamedTuple):
     device: str
     scan: Scan
     fix: Fix
+    heard_s: float
 
 
 class SiteMap:
@@ -57,7 +58,7 @@ class SiteMap:
         scans = [self._scan(sighting) for sighting in sightings]
         devices = [each.device for each in sightings]
         fixes = self.engine.update_many(devices, scans, times_s)
-        self.offer(map(Heard, devices, scans, fixes))
+        self.offer(map(Heard, devices, scans, fixes, [each.heard_s for each in sightings]))
         return fixes
 
     def offer(self, traffic: Iterable[Heard]) -> None:
