@@ -18,14 +18,11 @@ from locant import Locator, open_locator
 from locant.evaluation.scores import score
 from tests.bench.accuracy import mean_m, paper_m
 from tests.bench.astray import CASES, usual_traffic
-from tests.bench.no_survey import multilateration_m
 from tests.bench.published import header, row
 from tests.bench.trials import trial
-from tests.commands import command, imported, output, saved
+from tests.commands import command, imported, saved
 from tests.learning.sites import day_at_home, move_collector, right_rooms, unlabelled
-from tests.matching.placed import PLACED_SITES
 from tests.matching.sites import SITES, public
-from tests.support import shared
 from tests.tracking.homes import Flat
 
 SEEDS = (0, 1, 2)
@@ -111,22 +108,6 @@ def against_frozen(title, cases, sites):
         row(name, *cells, f"{100 * min(floor_hits):+.1f}")
 
 
-def no_survey():
-    """The survey's scans, without their labels, are the traffic."""
-    header("`no_survey`", "Placed, m", "Learned, m", "Of multilateration's", "Within the radius")
-    ratios = []
-    for site, table in PLACED_SITES.items():
-        site_file = Path(mkdtemp(dir=FOLDER.name), "site.locant")
-        output("sources", "place", site_file, shared("data", site, f"{table}.csv"))
-        survey, test = public(site), public(site, "test")
-        maps = open_locator(site_file), learned(site_file, [unlabelled(survey)])
-        before, after = (result(each, survey, test) for each in maps)
-        ratios.append(after.error_m / multilateration_m(site))
-        figures = before.error_m, after.error_m, ratios[-1]
-        row(site, *(f"{each:.2f}" for each in figures), f"{after.coverage:.0%}")
-    row("All", "", "", f"{gmean(ratios):.3f}", "")
-
-
 def homes():
     """Simulated, with rooms only. A collector is moved, and a day's traffic is learned from."""
     header("Collectors", "Named", "Right room before", "Frozen", "Learned", "Surveyed anew")
@@ -165,7 +146,6 @@ def main():
         **{k: lambda k=k: trials(k, sites) for k in ("turnover", "moved", "unchanged", "tenth")},
         "astray": lambda: against_frozen("Traffic", CASES, sites),
         "year": lambda: against_frozen("Traffic", year, sites),
-        "no_survey": no_survey,
         "drift": drift,
         "homes": homes,
     }
