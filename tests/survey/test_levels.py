@@ -92,12 +92,12 @@ def test_a_table_follows_the_same_rule(table):
 
 
 def test_adding_or_removing_a_plan_changes_the_survey_but_scaling_it_does_not(empty_site):
-    revisions = [empty_site.revision()]
+    revisions = [empty_site.revision().survey]
     for metres_per_px in (None, 0.2):
         add_plan(empty_site, "1", metres_per_px=metres_per_px)
-        revisions.append(empty_site.revision())
+        revisions.append(empty_site.revision().survey)
     empty_site.layout.remove_plan("", "1")
-    assert revisions[0] != revisions[1] == revisions[2] != empty_site.revision()
+    assert revisions[0] != revisions[1] == revisions[2] != empty_site.revision().survey
 
 
 def test_exports_from_before_and_after_the_plan_add_nothing(empty_site, tmp_path):
@@ -107,3 +107,17 @@ def test_exports_from_before_and_after_the_plan_add_nothing(empty_site, tmp_path
     export_survey(empty_site, tmp_path / "after.csv")
     import_files(empty_site.path, [tmp_path / "before.csv", tmp_path / "after.csv"])
     assert len(empty_site.surveys.runs()) == 1
+
+
+def test_a_plans_picture_and_scale_are_changed_apart(empty_site):
+    """Neither change writes back what it read of the other, so at one moment both take effect."""
+    layout, revisions = empty_site.layout, {empty_site.revision().plans}
+    for change in (
+        lambda: layout.put_plan(Plan("", "0", "image/png", 9, 9, None), b"old"),
+        lambda: layout.set_scale("", "0", 0.5),
+        lambda: layout.put_plan(Plan("", "0", "image/png", 9, 9, None), b"new"),
+    ):
+        change()
+        revisions.add(empty_site.revision().plans)
+    assert (layout.plans()[0].metres_per_px, layout.image("", "0")[1]) == (0.5, b"new")
+    assert len(revisions) == 4

@@ -1,8 +1,10 @@
 import random
 import sqlite3
 import subprocess
-from contextlib import closing
+import sys
+from contextlib import ExitStack, closing
 from dataclasses import astuple
+from pathlib import Path
 
 import pytest
 
@@ -159,6 +161,39 @@ def test_a_kill_during_an_import_leaves_all_of_it_or_none(site, table, share):
                 process.kill()
     assert len(read_survey(site.path)) in (3, 60_003)
     assert len(read_survey(site.path, "fixed")) == 2
+
+
+@pytest.mark.parametrize("start", [lambda _: None, Path.touch])
+def test_commands_that_create_one_site_at_once_lose_nothing(tmp_path, start):
+    script = """
+import sys
+import locant.storage.site
+from locant.cli import main
+print(flush=True)
+sys.stdin.read()
+main(["devices", "add", *sys.argv[1:]])
+"""
+    start(path := tmp_path / "new.locant")
+    devices = {f"tag-{n}": [f"02:00:00:00:00:0{n}"] for n in range(4)}
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    with ExitStack() as stack:
+        commands = ([sys.executable, "-c", script, path, name, *devices[name]] for name in devices)
+        processes = [stack.enter_context(subprocess.Popen(each, **pipes)) for each in commands]
+        for process in processes:
+            process.stdout.readline()
+        for process in processes:
+            process.stdin.close()
+        assert [process.wait() for process in processes] == [0] * len(devices)
+    assert Site(path).devices.enrolled() == devices
+
+
+def test_opening_a_site_leaves_the_lock_of_another_thread_in_place(site):
+    write = "import sqlite3, sys; sqlite3.connect(sys.argv[1], 0).execute('BEGIN IMMEDIATE')"
+    with closing(sqlite3.connect(site.path)) as db:
+        db.execute("BEGIN IMMEDIATE")
+        Site(site.path)
+        other = subprocess.run([sys.executable, "-c", write, site.path], capture_output=True)
+    assert b"database is locked" in other.stderr
 
 
 def test_another_file_in_its_place_has_another_revision(site, table, tmp_path):

@@ -2,6 +2,7 @@
 
 import click
 
+from locant.cli.backups import backup, restore
 from locant.cli.clusters import clusters
 from locant.cli.demo import demo
 from locant.cli.devices import devices
@@ -20,6 +21,7 @@ from locant_common.options import Program
 @click.group(
     cls=Program,
     commands=[
+        backup,
         clusters,
         demo,
         devices,
@@ -28,6 +30,7 @@ from locant_common.options import Program
         import_,
         learn,
         locate,
+        restore,
         serve,
         sources,
         status,

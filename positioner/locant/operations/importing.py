@@ -10,7 +10,7 @@ import numpy as np
 from locant.model.arrays import Indices
 from locant.model.constants import Constants
 from locant.operations.files import placed_rows
-from locant.storage.database import is_site_file
+from locant.storage.database import is_site_file, is_vacant
 from locant.storage.site import Site
 from locant.survey.room_names import with_room_names
 from locant.survey.runs import split_into_runs
@@ -23,8 +23,8 @@ from locant_common.readings import Mode
 
 def import_files(site_path: Path, paths: Sequence[Path], mode: Mode | None = None) -> list[str]:
     """Import all the files or none, creating the site if need be. Gives a report, in lines."""
-    exists = site_path.exists() and site_path.stat().st_size
-    rooms = Site(site_path).room_names() if exists else ()  # Refuses a wrong SITE early, too.
+    # This refuses a wrong SITE early, too.
+    rooms = () if is_vacant(site_path) else Site(site_path, create=True).room_names()
     runs: list[tuple[str, Mode | None, Scans]] = []
     report: list[str] = []
     for path in paths:
@@ -108,7 +108,7 @@ def _runs_as_exported(site: Site) -> Iterator[Scans]:
 @contextmanager
 def site_to_serve(path: Path) -> Iterator[Site]:
     """A site file, made if need be. A table is served from a copy that refuses changes."""
-    if path.exists() and path.stat().st_size and not is_site_file(path):
+    if not (is_vacant(path) or is_site_file(path)):
         with TemporaryDirectory(prefix="locant-") as folder:
             copy = Path(folder, "site.locant")
             import_files(copy, [path])

@@ -1,7 +1,5 @@
 """Changing a site's floor plans and drawn rooms."""
 
-from dataclasses import replace
-
 from locant.operations.pictures import check_picture
 from locant.storage.site import Site
 from locant.survey.layout import Plan, Room
@@ -26,26 +24,20 @@ def plan_image(site: Site, building: str, floor: str) -> tuple[str, bytes]:
 
 def put_plan(site: Site, building: str, floor: str, image: bytes) -> Plan:
     """Set a floor's picture. One of the same size as the last keeps its scale."""
-    picture, old = check_picture(image), _plan(site, building, floor)
-    same_size = old and (old.width_px, old.height_px) == (picture.width_px, picture.height_px)
-    plan = Plan(building, floor, *picture, old.metres_per_px if old and same_size else None)
-    site.layout.put_plan(plan, image)
-    return plan
+    return site.layout.put_plan(Plan(building, floor, *check_picture(image), None), image)
 
 
 def set_plan_scale(site: Site, building: str, floor: str, metres_per_px: float) -> Plan:
     """This resizes the picture, and moves no room and no spot."""
-    plan = _plan(site, building, floor)
-    if plan is None:
-        raise NoPlanError
     least, most = METRES_PER_PX
     if not least <= metres_per_px <= most:
         raise LocantError(
             f"{metres_per_px:g} m a pixel is no plan's scale. Give {least:g} to {most:g}: "
             "a wall's length in metres, divided by its length in pixels."
         )
-    plan = replace(plan, metres_per_px=metres_per_px)
-    site.layout.put_plan(plan, plan_image(site, building, floor)[1])
+    plan = site.layout.set_scale(building, floor, metres_per_px)
+    if plan is None:
+        raise NoPlanError
     return plan
 
 
@@ -56,8 +48,3 @@ def draw_room(site: Site, room: Room) -> int:
     if len(room.outline_m) >= 3 and not shapely.Polygon(room.outline_m).is_valid:
         raise LocantError("The outline crosses itself. Go round the room's corners in order.")
     return site.layout.put_room(room)
-
-
-def _plan(site: Site, building: str, floor: str) -> Plan | None:
-    plans = site.layout.plans()
-    return next((plan for plan in plans if (plan.building, plan.floor) == (building, floor)), None)

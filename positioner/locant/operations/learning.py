@@ -111,9 +111,13 @@ def rename_learned(site: Site, old: str, new: str) -> bool:
     """Says whether anything was learned under the old name."""
     found = False
     for mode in site.mapped_modes():
-        learned = read_learned(stored := site.learned.get(mode))
-        if learned and any(each.name == old for each in learned.sources):
-            found |= site.learned.replace(mode, stored, pack(learned.renamed(old, new)))
+        while learned := read_learned(stored := site.learned.get(mode)):
+            if not any(each.name == old for each in learned.sources):
+                break
+            # This fails if a round of learning was stored meanwhile. Then rename in that.
+            if site.learned.replace(mode, stored, pack(learned.renamed(old, new))):
+                found = True
+                break
     return found
 
 

@@ -1,22 +1,24 @@
 """Opening, creating, checking and upgrading the SQLite file."""
 
 import logging
-import os
 import sqlite3
 import threading
 import weakref
 from collections.abc import Iterator
-from contextlib import closing, contextmanager, nullcontext
+from contextlib import closing, contextmanager, nullcontext, suppress
 from pathlib import Path
 
 from locant.storage.migrations import FORMAT_VERSION, format_of, keep_copy, migrate
+from locant.storage.schema import create_tables, is_blank
 from locant_common.errors import LocantError
 
 log = logging.getLogger(__name__)
 
 APPLICATION_ID = int.from_bytes(b"LOCT")
 
-_DAMAGED = "Restore it from a backup, or import your last export into a new file"
+BUSY_TIMEOUT_S = 30.0  # Judged: longer than a large import holds the lock on an SD card.
+
+_DAMAGED = "Put a backup into it with `locant restore`, or import your last export into a new file"
 _REMEDIES = {
     sqlite3.SQLITE_FULL: "Free some disk space and try again; nothing stored is lost",
     sqlite3.SQLITE_IOERR: "Check the disk and its free space, and try again",
@@ -24,6 +26,14 @@ _REMEDIES = {
     sqlite3.SQLITE_READONLY: "Run this as a user who may write to the file and its folder",
     sqlite3.SQLITE_CANTOPEN: "Check that it exists, and that this user may open it",
 }
+
+
+class UnusableFileError(LocantError):
+    """The fault is in the file's content, so trying again cannot help."""
+
+    def __init__(self, message: str, fault: str = "") -> None:
+        super().__init__(message)
+        self.fault = fault  # What is wrong, in words that follow the file's name.
 
 
 class _Snapshot:
@@ -38,9 +48,21 @@ class _Snapshot:
         migrate(self.db)
 
 
+def is_vacant(path: Path) -> bool:
+    """Whether a site may be made here: there is no file, or an empty one."""
+    return not (path.exists() and path.stat().st_size)
+
+
 def is_site_file(path: Path) -> bool:
-    if not path.is_file():  # Looking into a pipe would eat its first bytes.
+    if is_vacant(path) or not path.is_file():  # Looking into a pipe would eat its first bytes.
         return False
+    # Closing a file drops the locks that any thread has on it, unless SQLite does the closing.
+    # So it is opened here only if SQLite cannot read it (sqlite.org/howtocorrupt.html, 2.2).
+    uri = f"{path.absolute().as_uri()}?immutable=1"
+    with suppress(sqlite3.DatabaseError), closing(sqlite3.connect(uri, uri=True)) as db:
+        db.execute("PRAGMA writable_schema = ON")  # Overlook a write that is half done.
+        if db.execute("PRAGMA schema_version").fetchone() != (0,):
+            return True
     with path.open("rb") as file:
         return file.read(16) == b"SQLite format 3\0"
 
@@ -52,23 +74,28 @@ def change_revision(db: sqlite3.Connection, revision: str) -> None:
 class Database:
     """Each transaction has its own connection, so any thread or process may use one.
 
-    It keeps SQLite's rollback journal: between writes the site is one file, safe to copy.
-    Each transaction checks the format, as a backup may be put in the file's place at any time.
+    It keeps SQLite's rollback journal: between writes the site is one file.
+    Each transaction checks the format, as another file may be put in its place at any time.
+    With `upgrade` off, reading leaves a file of an older format as it is.
     """
 
-    def __init__(self, path: Path, *, create: bool = False, copy_of: Path | None = None) -> None:
+    def __init__(
+        self, path: Path, *, create: bool = False, copy_of: Path | None = None, upgrade: bool = True
+    ) -> None:
         self.path = path
         self._copy_of = copy_of
+        self._may_upgrade = upgrade
         self._snapshot_lock = threading.RLock()
         self._snapshot: _Snapshot | None = None
-        if create and not (path.exists() and path.stat().st_size):
+        if create and (is_vacant(path) or is_site_file(path)):
             self._create()
         if not path.exists():
             raise LocantError(f"There is no site file {path}. `locant import` makes one.")
         if not is_site_file(path):
-            raise LocantError(
-                f"{path} is not a site file, or its start is damaged. "
-                "If it is a table, make a site from it: `locant import SITE TABLE`."
+            raise self._unusable(
+                "is not a site file, or its start is damaged",
+                "If it is a table, make a site from it: `locant import SITE TABLE`. "
+                "If it is damaged, put a backup into it with `locant restore`",
             )
         with self.reading():  # Refuse or upgrade the file now, not at its first use.
             pass
@@ -105,19 +132,21 @@ class Database:
                 change_revision(db, revision)
 
     def damaged(self, how: str) -> LocantError:
-        return LocantError(f"The site file {self.path} is damaged: {how}. {_DAMAGED}.")
+        fault = f"is damaged: {how}"
+        return UnusableFileError(f"The site file {self.path} {fault}. {_DAMAGED}.", fault)
+
+    def _unusable(self, fault: str, remedy: str) -> LocantError:
+        return UnusableFileError(f"{self.path} {fault}. {remedy}.", fault)
 
     def _is_current(self, db: sqlite3.Connection) -> bool:
         """Whether the file has this release's format. Refuses one that cannot be upgraded to it."""
         if db.execute("PRAGMA application_id").fetchone() != (APPLICATION_ID,):
-            raise LocantError(
-                f"{self.path} is another program's database. Name a locant site file."
-            )
+            if is_blank(db):
+                raise self._unusable("is empty", _DAMAGED)
+            raise self._unusable("is another program's database", "Name a locant site file")
         version = format_of(db)
         if version > FORMAT_VERSION:
-            raise LocantError(
-                f"{self.path} has format {version}, from a newer locant. Upgrade locant."
-            )
+            raise self._unusable(f"has format {version}, from a newer locant", "Upgrade locant")
         if version < 1:
             raise self.damaged("it has no format number")
         return version == FORMAT_VERSION
@@ -145,22 +174,27 @@ class Database:
         file_state = (status.st_ino, status.st_size, status.st_ctime_ns)
         if not (self._snapshot and self._snapshot.file_state == file_state):
             self._snapshot = None
-            try:
-                with self._transaction("BEGIN IMMEDIATE") as db:
-                    self._upgrade(db)
-            except LocantError as error:
-                log.info("The site file keeps its old format. %s", error)
+            if not (self._may_upgrade and self._try_upgrade()):
                 with self._transaction("BEGIN") as db:
                     self._is_current(db)
                     self._snapshot = _Snapshot(db, file_state)
         return self._snapshot
 
+    def _try_upgrade(self) -> bool:
+        try:
+            with self._transaction("BEGIN IMMEDIATE") as db:
+                self._upgrade(db)
+        except LocantError as error:
+            log.info("The site file keeps its old format. %s", error)
+            return False
+        return True
+
     @contextmanager
-    def _transaction(self, begin: str) -> Iterator[sqlite3.Connection]:
-        uri = f"{self.path.absolute().as_uri()}?mode=rw"
+    def _transaction(self, begin: str, mode: str = "rw") -> Iterator[sqlite3.Connection]:
+        uri = f"{self.path.absolute().as_uri()}?mode={mode}"
         with (
             self._explaining(),
-            closing(sqlite3.connect(uri, timeout=30, isolation_level=None, uri=True)) as db,
+            closing(sqlite3.connect(uri, BUSY_TIMEOUT_S, isolation_level=None, uri=True)) as db,
         ):
             db.executescript(
                 "PRAGMA foreign_keys = ON; PRAGMA synchronous = EXTRA; PRAGMA secure_delete = ON"
@@ -184,12 +218,10 @@ class Database:
             ) from error
 
     def _create(self) -> None:
-        # Built aside, so that a kill leaves either no site or one that opens.
-        draft = self.path.with_name(f"{self.path.name}-new{os.getpid()}")
-        schema = Path(__file__).with_name("schema.sql").read_text()
-        try:
-            with self._explaining(), closing(sqlite3.connect(draft)) as db:
-                db.executescript(f"BEGIN; {schema} COMMIT;")
-            draft.replace(self.path)
-        finally:
-            draft.unlink(missing_ok=True)
+        """In place and under the write lock, so that of several processes only one does it."""
+        with self._transaction("BEGIN", "rwc") as db:
+            if not is_blank(db):
+                return
+        with self._transaction("BEGIN IMMEDIATE") as db:
+            if is_blank(db):
+                create_tables(db)

@@ -2,7 +2,8 @@
 
 import json
 import math
-from dataclasses import astuple
+import sqlite3
+from dataclasses import astuple, replace
 
 from locant.storage.database import Database, change_revision
 from locant.storage.places import room_names, site_levels
@@ -12,6 +13,7 @@ from locant_common.errors import LocantError
 
 MAX_ROOM_CORNERS = 500
 
+_PLAN = "building, floor, media_type, width_px, height_px, metres_per_px"
 _LEVEL = "building = ? AND floor = ?"
 
 
@@ -20,9 +22,9 @@ class LayoutStore:
         self._database = database
 
     def plans(self) -> list[Plan]:
-        query = "SELECT building, floor, media_type, width_px, height_px, metres_per_px FROM plans"
         with self._database.reading() as db:
-            return [Plan(*row) for row in db.execute(f"{query} ORDER BY building, floor")]
+            rows = db.execute(f"SELECT {_PLAN} FROM plans ORDER BY building, floor")
+            return [Plan(*row) for row in rows]
 
     def image(self, building: str, floor: str) -> tuple[str, bytes] | None:
         """A plan's media type and bytes."""
@@ -33,16 +35,28 @@ class LayoutStore:
             image: tuple[str, bytes] | None = row.fetchone()
         return image
 
-    def put_plan(self, plan: Plan, image: bytes) -> None:
-        with self._database.writing() as db:
-            level = [plan.building, plan.floor]
-            if not db.execute(f"SELECT 1 FROM plans WHERE {_LEVEL}", level).fetchone():
+    def put_plan(self, plan: Plan, image: bytes) -> Plan:
+        """One without a scale takes that of the picture that it replaces, if their sizes match."""
+        with self._database.writing("plans") as db:
+            old = _plan(db, plan.building, plan.floor)
+            if old is None:
                 change_revision(db, "survey")  # A new level may take the scans without a floor.
+            elif (old.width_px, old.height_px) == (plan.width_px, plan.height_px):
+                plan = replace(plan, metres_per_px=plan.metres_per_px or old.metres_per_px)
             db.execute("REPLACE INTO plans VALUES (?, ?, ?, ?, ?, ?, ?)", [*astuple(plan), image])
+        return plan
+
+    def set_scale(self, building: str, floor: str, metres_per_px: float) -> Plan | None:
+        """Gives None if that floor has no plan."""
+        with self._database.writing("plans") as db:
+            update = f"UPDATE plans SET metres_per_px = ? WHERE {_LEVEL}"
+            db.execute(update, [metres_per_px, building, floor])
+            return _plan(db, building, floor)
 
     def remove_plan(self, building: str, floor: str) -> None:
-        with self._database.writing("survey") as db:
-            db.execute(f"DELETE FROM plans WHERE {_LEVEL}", [building, floor])
+        with self._database.writing("plans") as db:
+            if db.execute(f"DELETE FROM plans WHERE {_LEVEL}", [building, floor]).rowcount:
+                change_revision(db, "survey")
 
     def rooms(self) -> list[Room]:
         """The drawn rooms, each on its level even if it was given no floor."""
@@ -71,3 +85,8 @@ class LayoutStore:
     def remove_room(self, room_id: int) -> None:
         with self._database.writing("survey") as db:
             db.execute("DELETE FROM rooms WHERE id = ?", [room_id])
+
+
+def _plan(db: sqlite3.Connection, building: str, floor: str) -> Plan | None:
+    row = db.execute(f"SELECT {_PLAN} FROM plans WHERE {_LEVEL}", [building, floor]).fetchone()
+    return Plan(*row) if row else None

@@ -1,10 +1,10 @@
 """Bringing a site file of an older format up to this release's (docs/site-file.md)."""
 
-import os
 import sqlite3
-import stat
-from contextlib import closing, suppress
+from contextlib import closing
 from pathlib import Path
+
+from locant.storage.drafts import DRAFT_MARK, copy_permissions, drafting
 
 # The statements that make each format from the one before. A released entry never changes.
 # schema.sql makes the newest format directly, and a test holds the two to the same result.
@@ -15,6 +15,7 @@ MIGRATIONS = {
         "UPDATE runs SET mode_guessed = 1 WHERE digest NOT NULL",
         "DELETE FROM maps",
         "ALTER TABLE revision ADD COLUMN learned INTEGER NOT NULL DEFAULT 0",
+        "ALTER TABLE revision ADD COLUMN plans INTEGER NOT NULL DEFAULT 0",
         "CREATE TABLE learned (mode TEXT PRIMARY KEY, data BLOB NOT NULL)",
         """CREATE TABLE placements (
             source TEXT PRIMARY KEY,
@@ -47,20 +48,13 @@ def keep_copy(path: Path, version: int) -> Path:
     """Copy a site file, less its history, to `NAME.format-N`. The caller holds its write lock."""
     path = path.resolve()
     copy = path.with_name(f"{path.name}.format-{version}")
-    draft = copy.with_name(f"{copy.name}-new")
-    original = path.stat()
-    draft.unlink(missing_ok=True)  # A killed attempt may have left it.
-    try:
-        draft.touch(0o600, exist_ok=False)
+    for each in path.parent.iterdir():
+        if each.name.startswith(copy.name + DRAFT_MARK):  # A killed attempt left it.
+            each.unlink()
+    with drafting(copy) as draft:
         _copy_without_history(path, draft)
-        # Only root may give a file away, but anyone may choose among their own groups.
-        for owner in ((-1, original.st_gid), (original.st_uid, -1)):
-            with suppress(AttributeError, OSError):  # Windows has no chown.
-                os.chown(draft, *owner)
-        draft.chmod(stat.S_IMODE(original.st_mode))
-        return draft.replace(copy)
-    finally:
-        draft.unlink(missing_ok=True)
+        copy_permissions(path, draft)
+    return copy
 
 
 def _copy_without_history(path: Path, draft: Path) -> None:

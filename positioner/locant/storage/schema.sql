@@ -7,9 +7,10 @@ PRAGMA user_version = 2;
 CREATE TABLE revision (
     survey INTEGER NOT NULL,
     devices INTEGER NOT NULL,
-    learned INTEGER NOT NULL DEFAULT 0
+    learned INTEGER NOT NULL DEFAULT 0,
+    plans INTEGER NOT NULL DEFAULT 0
 );
-INSERT INTO revision VALUES (random(), random(), 0);
+INSERT INTO revision VALUES (random(), random(), 0, 0);
 
 CREATE TABLE sources (id INTEGER PRIMARY KEY, name TEXT NOT NULL UNIQUE, mhz INTEGER);
 

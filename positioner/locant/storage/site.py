@@ -24,6 +24,7 @@ class Revision(NamedTuple):
     survey: int
     devices: int
     learned: int
+    plans: int
 
 
 class Site:
@@ -40,7 +41,7 @@ class Site:
 
     def revision(self) -> Revision:
         with self._database.reading() as db:
-            row = db.execute("SELECT survey, devices, learned FROM revision").fetchone()
+            row = db.execute("SELECT survey, devices, learned, plans FROM revision").fetchone()
         if row is None:
             raise self._database.damaged("its revision is missing")
         return Revision(*row)

@@ -4,7 +4,6 @@ import hashlib
 import json
 import sqlite3
 import time
-import zlib
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -14,6 +13,13 @@ from typing import NamedTuple, TypeVar, get_args
 import numpy as np
 
 from locant.storage.database import Database, change_revision
+from locant.storage.integrity import (
+    SCAN_CONTENT,
+    SCAN_LABELS,
+    SURVEY_TABLES,
+    damage_in,
+    store_checksums,
+)
 from locant.storage.places import room_names
 from locant.storage.run_labels import (
     PLACE_COLUMNS,
@@ -37,9 +43,6 @@ from locant.survey.sources import Listening, unmeasured
 from locant_common.errors import LocantError
 from locant_common.messages import timestamp
 from locant_common.readings import SILENT_DBM, Mode, source_key
-
-_LABELS = (*PLACE_COLUMNS, "device", "walk", "time_s")
-_CONTENT = ", ".join(("sources", "rss_dbm", "frequencies_mhz", "run", *_LABELS))
 
 Channels = Sequence[int] | None
 Key = TypeVar("Key")
@@ -181,7 +184,7 @@ class SurveyStore:
             for name in PLACE_COLUMNS:
                 if name in place:
                     db.execute(f"UPDATE scans SET {name} = ? WHERE run = ?", [place[name], run])
-            _store_checksums(db, "run = ?", run)
+            store_checksums(db, "run = ?", run)
             placeless = "SELECT 1 FROM scans WHERE run = ? AND room = '' AND x_m + y_m IS NULL"
             if db.execute(placeless, [run]).fetchone():
                 raise LocantError(f"Run {run} would have no place. Give it a room, or x and y.")
@@ -191,7 +194,7 @@ class SurveyStore:
         with self._database.writing("survey") as db:
             self._verify(db)  # New checksums would hide the damage.
             for scan in rename_source(db, old, new):
-                _store_checksums(db, "id = ?", scan)
+                store_checksums(db, "id = ?", scan)
 
     def scans(self, mode: Mode) -> Scans:
         """Every scan of a mode, with what could not have been heard marked as unmeasured."""
@@ -204,7 +207,7 @@ class SurveyStore:
                 f"(SELECT source FROM run_sources WHERE {of_mode}) ORDER BY id",
                 [mode],
             ).fetchall()
-            query = f"SELECT {_CONTENT} FROM scans WHERE {of_mode} ORDER BY id"
+            query = f"SELECT {SCAN_CONTENT} FROM scans WHERE {of_mode} ORDER BY id"
             rows = db.execute(query, [mode]).fetchall()
             imported = {run for (run,) in db.execute("SELECT id FROM runs WHERE digest NOT NULL")}
         if not rows:
@@ -219,7 +222,9 @@ class SurveyStore:
             np.cumsum([0, *map(len, id_blobs)]) // 4,
             np.searchsorted(list(column_of), ids).astype(np.int32),
             np.frombuffer(b"".join(dbm_blobs), "<f8"),
-            Labels.of(len(rows), run=runs, mode=mode, **dict(zip(_LABELS, labels, strict=True))),
+            Labels.of(
+                len(rows), run=runs, mode=mode, **dict(zip(SCAN_LABELS, labels, strict=True))
+            ),
             {name: mhz for _, name, mhz in sources if mhz},
         )
         # A recorded scan stores each collector that it listened to, and a table has a column.
@@ -239,14 +244,8 @@ class SurveyStore:
         return scans.keeping(scans.rss_dbm != SILENT_DBM) if mode == "fixed" else scans
 
     def _verify(self, db: sqlite3.Connection) -> None:
-        for table in ("sources", "runs", "run_sources", "scans"):
-            if db.execute(f"PRAGMA integrity_check({table})").fetchone() != ("ok",):
-                raise self._database.damaged(f"its table of {table} is broken")
-        if db.execute("PRAGMA foreign_key_check").fetchone():
-            raise self._database.damaged("some of its runs or sources are missing")
-        db.create_function("checksum", -1, _checksum)
-        if db.execute(f"SELECT 1 FROM scans WHERE crc32 IS NOT checksum({_CONTENT})").fetchone():
-            raise self._database.damaged("some scans do not match their checksums")
+        if damage := damage_in(db, SURVEY_TABLES):
+            raise self._database.damaged(damage)
 
 
 def _marked(scans: Scans, keys: Sequence[Key], unheard: dict[Key, set[int]]) -> Scans:
@@ -307,26 +306,17 @@ def _insert_scans(
         (sources[start:end].tobytes(), rss_dbm[start:end].tobytes())
         for start, end in pairwise(scans.starts.tolist())
     )
-    labels = zip(*(getattr(scans.labels, name).tolist() for name in _LABELS), strict=True)
+    labels = zip(*(getattr(scans.labels, name).tolist() for name in SCAN_LABELS), strict=True)
     (last,) = db.execute("SELECT coalesce(max(id), 0) FROM scans").fetchone()
     db.executemany(
-        f"INSERT INTO scans ({_CONTENT}) VALUES (?, ?, ?, ?{', ?' * len(_LABELS)})",
+        f"INSERT INTO scans ({SCAN_CONTENT}) VALUES (?, ?, ?, ?{', ?' * len(SCAN_LABELS)})",
         (
             (*pair, json.dumps(sorted(mhz)) if mhz else None, run, *label)
             for label, mhz, pair in zip(labels, frequencies_mhz, blobs, strict=True)
         ),
     )
-    _store_checksums(db, "id > ?", last)
+    store_checksums(db, "id > ?", last)
     return new_sources > 0
-
-
-def _store_checksums(db: sqlite3.Connection, rows: str, value: int) -> None:
-    db.create_function("checksum", -1, _checksum)
-    db.execute(f"UPDATE scans SET crc32 = checksum({_CONTENT}) WHERE {rows}", [value])
-
-
-def _checksum(sources: bytes, rss_dbm: bytes, *labels: object) -> int:
-    return zlib.crc32(sources + rss_dbm + json.dumps(labels).encode())
 
 
 def _digests(scans: Scans) -> dict[Mode, str]:
@@ -337,7 +327,7 @@ def _digests(scans: Scans) -> dict[Mode, str]:
     heard = scans.with_sources(sorted(scans.sources[each] for each in np.unique(scans.columns)))
     order = np.lexsort((heard.columns, heard.rows))
     heard = replace(heard, columns=heard.columns[order], rss_dbm=heard.rss_dbm[order])
-    labels = [getattr(heard.labels, name).tolist() for name in _LABELS]
+    labels = [getattr(heard.labels, name).tolist() for name in SCAN_LABELS]
     arrays = (heard.starts, heard.columns, np.nan_to_num(heard.rss_dbm, nan=1.0))
     numbers = b"".join(each.astype("<f8").tobytes() for each in arrays)
     return {

@@ -38,7 +38,7 @@ def build_app(service: Service, password: str | None) -> ASGIApp:
     routes = [
         route("GET", "/", lambda _: FileResponse(STATIC / "index.html")),
         Mount("/static", StaticFiles(directory=STATIC)),
-        *live_routes(service, site_api.revision),
+        *live_routes(service),
         *site_api.routes(),
         *SurveyApi(service.recorder).routes(),
         *SourcesApi(service).routes(),

@@ -1,17 +1,16 @@
 """What is happening now. Pages ask for it, so that it costs nothing while none is open."""
 
-from collections.abc import Callable
 from contextlib import suppress
 
 from starlette.routing import Route
 
 from locant.service.service import Service
-from locant.storage.site import Revision
 from locant.web.calls import Call, route
+from locant.web.site_api import revision_text
 from locant_common.errors import LocantError
 
 
-def live_routes(service: Service, page_revision: Callable[[Revision], str]) -> list[Route]:
+def live_routes(service: Service) -> list[Route]:
     def live(_: Call) -> object:
         devices, revision = service.devices(), None
         with suppress(LocantError):  # Positions go on without the site file. Health tells of it.
@@ -20,7 +19,7 @@ def live_routes(service: Service, page_revision: Callable[[Revision], str]) -> l
             "devices": [{"position": position, "room": room} for position, room in devices],
             "recordings": service.recorder.progress(),
             "broker_connected": service.broker_connected,
-            "revision": revision and page_revision(revision),
+            "revision": revision and revision_text(revision),
             "rebuilding": revision is not None and service.map_revision != revision.survey,
         }
 

@@ -1,6 +1,5 @@
 """A site's plans, rooms and enrolled devices."""
 
-import secrets
 from dataclasses import fields
 
 from msgspec import Struct
@@ -50,7 +49,6 @@ class SiteApi:
         self._service = service
         self._site = service.site
         self._find3_path = find3_path
-        self._touch_plans()
 
     def routes(self) -> list[Route]:
         return [
@@ -66,18 +64,14 @@ class SiteApi:
             route("DELETE", "/api/devices/{name:path}", self._remove_device),
         ]
 
-    def revision(self, stored: Revision) -> str:
-        """It changes whenever the overview does."""
-        return "-".join([*map(str, stored), self._plans_revision])
-
     def _overview(self, _: Call) -> object:
-        revision = self.revision(self._site.revision())  # First, so that it is never too new.
+        revision = self._site.revision()  # First, so that it is never too new.
         overview = site_overview(self._site)
         return {
             "name": self._service.name,
             "method": self._service.method,
-            "revision": revision,
-            "plans_revision": self._plans_revision,
+            "revision": revision_text(revision),
+            "plans_revision": str(revision.plans),
             "find3_path": self._find3_path,
             "placements": self._site.placements.all(),
             **{field.name: getattr(overview, field.name) for field in fields(overview)},
@@ -90,20 +84,15 @@ class SiteApi:
 
     def _put_plan(self, call: Call) -> object:
         level = call.query(LevelQuery)
-        plan = put_plan(self._site, level.building, level.floor, call.body)
-        self._touch_plans()
-        return plan
+        return put_plan(self._site, level.building, level.floor, call.body)
 
     def _set_scale(self, call: Call) -> object:
         level, scale = call.query(LevelQuery), call.json(Scale)
-        plan = set_plan_scale(self._site, level.building, level.floor, scale.metres_per_px)
-        self._touch_plans()
-        return plan
+        return set_plan_scale(self._site, level.building, level.floor, scale.metres_per_px)
 
     def _remove_plan(self, call: Call) -> None:
         level = call.query(LevelQuery)
         self._site.layout.remove_plan(level.building, level.floor)
-        self._touch_plans()
 
     def _put_room(self, call: Call) -> object:
         drawn = call.json(Outline)
@@ -121,5 +110,7 @@ class SiteApi:
     def _remove_device(self, call: Call) -> None:
         self._site.devices.remove(call.parameters["name"])
 
-    def _touch_plans(self) -> None:
-        self._plans_revision = secrets.token_hex(4)  # The site file does not count these changes.
+
+def revision_text(revision: Revision) -> str:
+    """It changes whenever the overview does."""
+    return "-".join(map(str, revision))
