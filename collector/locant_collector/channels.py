@@ -1,10 +1,11 @@
 """Wi-Fi channel numbers and their frequencies."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from locant_common.errors import LocantError
 
 FIRST_6_GHZ_MHZ = 5935
+_LAST_2_GHZ_MHZ = 2484
 _CENTRES_MHZ = {
     *(*range(2412, 2473, 5), 2484),
     *(*range(5160, 5721, 20), *range(5745, 5886, 20)),
@@ -21,12 +22,25 @@ def channel_mhz(number: int) -> int:
 
 def is_wifi(mhz: int) -> bool:
     """Whether a frequency is in the 2.4, 5 or 6 GHz band."""
-    return 2412 <= mhz <= 2484 or 5160 <= mhz <= 7115
+    return 2412 <= mhz <= _LAST_2_GHZ_MHZ or 5160 <= mhz <= 7115
 
 
 def overlaps(mhz: int, other_mhz: int) -> bool:
     """Whether two channels differ, but are so near that frames leak from one to the other."""
     return 0 < abs(mhz - other_mhz) <= 20
+
+
+def leak_free_groups(channels_mhz: Iterable[int]) -> list[list[int]]:
+    """The fewest groups in which no 2.4 GHz channels overlap. The other bands' never do."""
+    groups: list[list[int]] = []
+    for mhz in sorted(set(channels_mhz)):
+        for group in groups:
+            if mhz > _LAST_2_GHZ_MHZ or not overlaps(mhz, group[-1]):
+                group.append(mhz)
+                break
+        else:
+            groups.append([mhz])
+    return groups
 
 
 def usual_channels(channels_mhz: Sequence[int]) -> list[int]:

@@ -124,7 +124,7 @@ def replay(capture: str, speed: float | None, **values: Any) -> None:
 @_interface
 @_channel
 @_take_uplink
-@click.option("--seconds", default=10.0, show_default=True, help="How long to use an adapter.")
+@click.option("--seconds", default=10.0, show_default=True, help="The least time on an adapter.")
 @click.option("--csv", "as_csv", is_flag=True, help="Print mac,frames,mean_dbm,is_ap.")
 def listen(capture: str | None, as_csv: bool, **adapter: Any) -> None:
     """Show who is heard, in a capture or on the air. Nothing is sent."""

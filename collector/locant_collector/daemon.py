@@ -6,10 +6,10 @@ import time
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 
-from locant_collector.adapters import Uplinks, choose
+from locant_collector.adapters import Choice, Uplinks, choose
 from locant_collector.monitor import MonitorBackend
 from locant_collector.nl80211 import Kernel
-from locant_collector.radio import Radio, explained
+from locant_collector.radio import DRIVERS_DEAF_AFTER_TUNING, Radio, explained
 from locant_collector.scan import ScanBackend
 from locant_collector.schedules import ChannelSchedule, FixedSchedule, MobileSchedule
 from locant_collector.settings import Settings
@@ -36,14 +36,16 @@ class Daemon:
         self._uplinks = Uplinks()
         self._backend = settings.backend
         self._radio: str | None = None
+        self._logged_backend: str | None = None
+        self._deaf_after_tuning = False
+        self.supervisor = BackendSupervisor(
+            self._open_backend, windower, settings.window_s, time.monotonic
+        )
         sink.on_listen = self._follow
 
     def run(self) -> None:
         process = Supervisor()
-        windower, sink = self._windower, self._sink
-        supervisor = BackendSupervisor(
-            self._open_backend, windower, self._settings.window_s, time.monotonic
-        )
+        windower, sink, supervisor = self._windower, self._sink, self.supervisor
         with closing(self._kernel), closing(supervisor):
             if "NOTIFY_SOCKET" not in os.environ:
                 supervisor.open()  # Somebody at a terminal wants the error. A service waits it out.
@@ -73,17 +75,28 @@ class Daemon:
         # Another kind of radio reads differently, so it may not stand in for an unplugged one.
         if not settings.interface and self._radio not in (None, driver):
             raise LocantError(f"The {self._radio} adapter is gone. Plug it back in.")
-        with (
-            explained(interface.name),
-            closing(Radio(kernel, choice, settings.channels_mhz)) as radio,
-        ):
+        if driver in DRIVERS_DEAF_AFTER_TUNING and self.supervisor.hears_nothing:
+            # In turns, as the silence may have had another cause.
+            self._deaf_after_tuning = not self._deaf_after_tuning
+        with explained(interface.name), closing(self._hold(choice)) as radio:
             work = radio, self._windower, self._schedule, settings.window_s
             backend = (
-                ScanBackend(kernel, *work) if choice.backend == "scan" else MonitorBackend(*work)
+                ScanBackend(kernel, *work) if radio.backend == "scan" else MonitorBackend(*work)
             )
             with closing(backend):
                 backend.step()  # A lack of privilege may show only now.
-                if self._radio is None:
-                    log.info("Using %s, with the %s source", interface.name, choice.backend)
+                if radio.backend != self._logged_backend:
+                    why = "" if radio.backend == choice.backend else ": as a monitor it tunes badly"
+                    log.info("Using %s, with the %s source%s", interface.name, radio.backend, why)
                 self._radio, self._backend = driver, choice.backend
+                self._logged_backend = radio.backend
                 yield backend
+
+    def _hold(self, choice: Choice) -> Radio:
+        return Radio(
+            self._kernel,
+            choice,
+            self._settings.channels_mhz,
+            may_scan=self._settings.backend == "auto",
+            deaf_after_tuning=self._deaf_after_tuning,
+        )

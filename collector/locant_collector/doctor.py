@@ -13,8 +13,8 @@ from typing import Literal, NamedTuple
 from locant_collector.adapters import Choice, choose
 from locant_collector.channels import FIRST_6_GHZ_MHZ
 from locant_collector.nl80211 import Interface, Kernel
-from locant_collector.radio import AdapterInUse, Radio, explained
-from locant_collector.sampling import sample
+from locant_collector.radio import DRIVERS_DEAF_AFTER_TUNING, Radio, explained
+from locant_collector.sampling import borrowed, sample
 from locant_collector.scan import ScanBackend
 from locant_collector.schedules import MobileSchedule
 from locant_collector.settings import Settings
@@ -134,33 +134,40 @@ def _network_manager(choice: Choice) -> str:
 
 
 def _frames(kernel: Kernel, choice: Choice, settings: Settings) -> str:
-    name = choice.interface.name
-    if choice.backend == "scan":
-        with explained(name):
-            sources = _scan(kernel, choice, settings)
-    else:
-        transmitters = TransmitterStats()
-        seconds = LISTEN_S if choice.interface.channels_mhz else UNTUNED_LISTEN_S
-        sample(kernel, choice, settings.channels_mhz, transmitters.read, seconds)
-        sources = len(transmitters)
+    interface, may_scan = choice.interface, settings.backend == "auto"
+    with (
+        explained(interface.name),
+        borrowed(kernel, choice, settings.channels_mhz, may_scan=may_scan) as radio,
+    ):
+        scans = radio.backend == "scan" if radio else not interface.radiotap
+        sources = _scan(kernel, interface, radio) if scans else _monitor(interface, radio)
     if not sources:
         raise LocantError(
-            f"{name} heard no frame with a signal strength. Check the antenna, the power supply "
-            "and --channel. If an access point is near, suspect the driver: use another adapter."
+            f"{interface.name} heard no frame with a signal strength. Check the antenna, the power "
+            "supply and --channel. If an access point is near, suspect the driver: use another "
+            "adapter."
         )
-    return f"transmitters heard with a signal strength: {sources}"
+    how = ", by scans" if scans else ""
+    return f"transmitters heard with a signal strength{how}: {sources}"
 
 
-def _scan(kernel: Kernel, choice: Choice, settings: Settings) -> int:
-    try:
-        radio = Radio(kernel, choice, settings.channels_mhz)
-    except AdapterInUse:  # A running collector keeps the kernel's cache fresh.
-        return len(kernel.scan_results(choice.interface.index))
+def _monitor(interface: Interface, radio: Radio | None) -> int:
+    transmitters = TransmitterStats()
+    seconds = LISTEN_S if interface.channels_mhz else UNTUNED_LISTEN_S
+    sample(interface.name, radio, transmitters.read, seconds)
+    if radio and not transmitters and interface.driver in DRIVERS_DEAF_AFTER_TUNING:
+        radio.restarts_to_tune = True
+        sample(interface.name, radio, transmitters.read, seconds)
+    return len(transmitters)
+
+
+def _scan(kernel: Kernel, interface: Interface, radio: Radio | None) -> int:
     deadline_s = time.monotonic() + SCAN_S
-    with (
-        closing(radio),
-        closing(ScanBackend(kernel, radio, MobileWindower(), MobileSchedule(1.0), 1.0)) as backend,
-    ):
+    if radio is None:  # A running collector fills the kernel's cache, but may have just started.
+        while not (found := kernel.scan_results(interface.index)) and time.monotonic() < deadline_s:
+            time.sleep(1)
+        return len(found)
+    with closing(ScanBackend(kernel, radio, MobileWindower(), MobileSchedule(1.0), 1.0)) as backend:
         while time.monotonic() < deadline_s:
             if window := backend.step():
                 return len(window.rss_dbm)

@@ -32,6 +32,7 @@ class MonitorBackend:
         self._tunings_s = deque[float](maxlen=9)
         self._leave_s = 0.0
         self.wait_s = 0.0
+        windower.doubt(radio.channels_mhz)
 
     def step(self) -> Window | None:
         drained = self._sniffer.drain(self._windower.read)
@@ -54,7 +55,10 @@ class MonitorBackend:
 
     def _begin(self, visit: Visit) -> bool:
         asked_s = time.monotonic()
-        if not self._radio.tune(visit.mhz):
+        tuned = self._radio.tune(visit.mhz)
+        if self._radio.restarts_to_tune:
+            self._sniffer.forgive_restart()
+        if not tuned:
             return False
         arrived_s = time.monotonic()
         if visit.mhz != self._mhz:

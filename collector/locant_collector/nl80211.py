@@ -4,11 +4,11 @@ import errno
 import os
 import socket
 import struct
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 from pyroute2 import NL80211, IPRoute
 from pyroute2.netlink import (
@@ -19,7 +19,7 @@ from pyroute2.netlink import (
     NLM_F_REQUEST,
     SOL_NETLINK,
 )
-from pyroute2.netlink.exceptions import NetlinkError
+from pyroute2.netlink.exceptions import NetlinkDumpInterrupted, NetlinkError
 from pyroute2.netlink.nl80211 import NL80211_NAMES, nl80211cmd
 
 from locant_collector.channels import is_wifi
@@ -29,6 +29,9 @@ STATION, MONITOR = 2, 6  # enum nl80211_iftype
 _ARPHRD_LOOPBACK, _ARPHRD_RADIOTAP = 772, 803
 _IFF_UP, _IFF_LOWER_UP = 0x1, 0x10000
 _SCOPE_GLOBAL = 0
+_DUMP_ATTEMPTS = 4  # A dump takes milliseconds, so one that is interrupted seldom is again.
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True, slots=True)
@@ -60,6 +63,8 @@ class Bss(NamedTuple):
 def _as_os_error() -> Iterator[None]:
     try:
         yield
+    except NetlinkDumpInterrupted:
+        raise
     except NetlinkError as error:
         raise OSError(error.code, os.strerror(error.code)) from error
 
@@ -77,12 +82,12 @@ class Kernel:
             self._wifi.close()
 
     def interfaces(self) -> list[Interface]:
-        with _as_os_error():
-            links = list(self._route.get_links())
-            addressed = {a["index"] for a in self._route.get_addr() if a["scope"] == _SCOPE_GLOBAL}
+        links = self._dump(lambda: list(self._route.get_links()))
+        addresses = self._dump(lambda: list(self._route.get_addr()))
+        addressed = {each["index"] for each in addresses if each["scope"] == _SCOPE_GLOBAL}
         wireless = {
             message.get_attr("NL80211_ATTR_IFINDEX"): message
-            for message in (self._request("GET_INTERFACE", NLM_F_DUMP) if self._has_wifi() else ())
+            for message in (self._dump_wifi("GET_INTERFACE") if self._has_wifi() else ())
         }
         return [
             self._describe(link, link["index"] in addressed, wireless.get(link["index"]))
@@ -102,16 +107,17 @@ class Kernel:
         self._request("SET_WIPHY", IFINDEX=index, WIPHY_FREQ=mhz)
 
     def start_scan(self, index: int, channels_mhz: Collection[int]) -> None:
+        """Scan passively: that waits out a beacon interval, and hidden networks ignore probes."""
         # Not IW.scan(): that visits every channel, and hangs for good if the scan is aborted.
         nested = b"".join(struct.pack("HHI", 8, n, mhz) for n, mhz in enumerate(channels_mhz))
-        self._request("TRIGGER_SCAN", IFINDEX=index, SCAN_FREQUENCIES=nested, SCAN_SSIDS=[""])
+        self._request("TRIGGER_SCAN", IFINDEX=index, SCAN_FREQUENCIES=nested)
 
     def scan_events(self) -> "ScanEvents":
         return ScanEvents(self._wifi.mcast_groups["scan"])
 
     def scan_results(self, index: int) -> list[Bss]:
         results = []
-        for message in self._request("GET_SCAN", NLM_F_DUMP, IFINDEX=index):
+        for message in self._dump_wifi("GET_SCAN", IFINDEX=index):
             bss = message.get_attr("NL80211_ATTR_BSS")
             signal = bss.get_attr("NL80211_BSS_SIGNAL_MBM")
             capability = bss.get_attr("NL80211_BSS_CAPABILITY")
@@ -142,7 +148,7 @@ class Kernel:
         name = link.get_attr("IFLA_IFNAME")
         macs = (link.get_attr("IFLA_ADDRESS"), link.get_attr("IFLA_PERM_ADDRESS"))
         radiotap = link["ifi_type"] == _ARPHRD_RADIOTAP
-        joined = wifi is not None and not radiotap and bool(link["flags"] & _IFF_LOWER_UP)
+        joined = wifi is not None and not radiotap and _has_joined(link, wifi)
         kind = link.get_nested("IFLA_LINKINFO", "IFLA_INFO_KIND")
         return Interface(
             link["index"],
@@ -158,7 +164,7 @@ class Kernel:
     def _radio(self, name: str, wifi: Any) -> dict[str, Any]:
         phy = wifi.get_attr("NL80211_ATTR_WIPHY")
         # Only the split dump has room for every channel.
-        parts = self._request("GET_WIPHY", NLM_F_DUMP, WIPHY=phy, SPLIT_WIPHY_DUMP=b"")
+        parts = self._dump_wifi("GET_WIPHY", WIPHY=phy, SPLIT_WIPHY_DUMP=b"")
         enabled_mhz = {
             channel.get_attr("NL80211_FREQUENCY_ATTR_FREQ")
             for part in parts
@@ -176,12 +182,37 @@ class Kernel:
             "driver": driver.readlink().name if driver.is_symlink() else None,
         }
 
+    def _dump_wifi(self, command: str, **attributes: Any) -> list[Any]:
+        return self._dump(lambda: self._request(command, NLM_F_DUMP, **attributes))
+
+    def _dump(self, ask: Callable[[], T]) -> T:
+        """Ask for a list, and again if it changed while the kernel was sending it."""
+        for _ in range(_DUMP_ATTEMPTS):
+            try:
+                with _as_os_error():
+                    return ask()
+            except NetlinkDumpInterrupted:
+                # pyroute2 leaves the rest unread, and the kernel refuses a second dump meanwhile.
+                self.close()
+                self._route, self._wifi = IPRoute(), None
+                self._has_wifi()
+        raise OSError(errno.EAGAIN, "the kernel's list kept changing while it was read")
+
     def _request(self, command: str, flags: int = NLM_F_ACK, **attributes: Any) -> list[Any]:
         message = nl80211cmd()
         message["cmd"] = NL80211_NAMES[f"NL80211_CMD_{command}"]
         message["attrs"] = [[f"NL80211_ATTR_{key}", value] for key, value in attributes.items()]
         with _as_os_error():
             return list(self._wifi.nlm_request(message, self._wifi.prid, NLM_F_REQUEST | flags))
+
+
+def _has_joined(link: Any, wifi: Any) -> bool:
+    """Whether an interface is associated with a network, or is running one."""
+    iftype = wifi.get_attr("NL80211_ATTR_IFTYPE")
+    # Realtek's own drivers raise the carrier whenever the link is up. The SSID is the kernel's.
+    if iftype == MONITOR or (iftype == STATION and wifi.get_attr("NL80211_ATTR_SSID") is None):
+        return False
+    return bool(link["flags"] & _IFF_LOWER_UP)
 
 
 class ScanEvents:

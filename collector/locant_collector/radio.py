@@ -4,6 +4,7 @@ import errno
 import logging
 import os
 import socket
+import time
 from collections.abc import Collection, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
@@ -12,10 +13,15 @@ import msgspec
 
 from locant_collector.adapters import Choice
 from locant_collector.nl80211 import MONITOR, STATION, Interface, Kernel
+from locant_collector.schedules import SLOW_TUNING_S
 from locant_common.errors import LocantError
 
 log = logging.getLogger(__name__)
 
+# On some kernels from 6.17, these hear only until their first change of channel in monitor mode
+# (github.com/morrownr/mt76, issue 18).
+DRIVERS_DEAF_AFTER_TUNING = ("mt7921u",)
+_TUNING_TRIALS = 3  # The quickest counts, so that a busy moment does not pass for a slow radio.
 _ERFKILL = 132
 _GONE = "it is unplugged. Plug it back in"
 _FORBIDDEN = (
@@ -58,10 +64,24 @@ def explained(name: str) -> Iterator[None]:
 
 
 class Radio:
-    """An adapter that is up, in the mode that its backend needs, until close()."""
+    """An adapter that is up, in the mode that its backend needs, until close().
 
-    def __init__(self, kernel: Kernel, choice: Choice, only_mhz: Collection[int] = ()) -> None:
+    With `may_scan`, one that would change channel badly as a monitor is set up for scans instead.
+    With `deaf_after_tuning`, a monitor's link is restarted before each change of channel.
+    """
+
+    def __init__(
+        self,
+        kernel: Kernel,
+        choice: Choice,
+        only_mhz: Collection[int] = (),
+        *,
+        may_scan: bool = False,
+        deaf_after_tuning: bool = False,
+    ) -> None:
         self._kernel = kernel
+        self.backend = choice.backend
+        self.restarts_to_tune = deaf_after_tuning
         self.interface = interface = choice.interface
         # Empty if we may not tune: it then stays wherever its owner puts it.
         self.channels_mhz = [mhz for mhz in interface.channels_mhz if mhz in (only_mhz or [mhz])]
@@ -71,7 +91,7 @@ class Radio:
                 "Choose others, or set the Wi-Fi country with `iw reg set`."
             )
         self._tuned_mhz: int | None = None
-        self._own_monitor = False
+        self._own_monitor = self._was_station = False
         with ExitStack() as undo:
             if interface.phy is not None:
                 undo.enter_context(_claim(interface))
@@ -80,11 +100,18 @@ class Radio:
                 kernel.set_up(interface.index, True)
             if choice.backend == "monitor":
                 self._try_tuning(choice.shared)
+                if may_scan and self._was_station and self._hops_badly():
+                    kernel.set_type(interface.index, STATION)
+                    kernel.set_up(interface.index, True)
+                    self.backend = "scan"
             self._undo = undo.pop_all()
 
     def tune(self, mhz: int) -> bool:
         """Go to a channel. One that the driver refuses is given up, and the answer is False."""
         if mhz != self._tuned_mhz:
+            if self.restarts_to_tune and self._tuned_mhz is not None:
+                self._kernel.set_up(self.interface.index, False)
+                self._kernel.set_up(self.interface.index, True)
             try:
                 self._kernel.tune(self.interface.index, mhz)
             except OSError as error:
@@ -109,8 +136,9 @@ class Radio:
         if interface.iftype == MONITOR:
             with suppress(OSError, msgspec.DecodeError):
                 original, crashed = msgspec.json.decode(record.read_bytes(), type=_Original), True
+        self._was_station = original.iftype == STATION
         iftype = MONITOR if choice.backend == "monitor" else STATION
-        if iftype == STATION and original.iftype != STATION:
+        if iftype == STATION and not self._was_station:
             raise LocantError(
                 f"{interface.name} cannot scan, as it is not in managed mode. Use another adapter, "
                 f"or run `iw dev {interface.name} set type managed`."
@@ -135,6 +163,21 @@ class Radio:
             if self._own_monitor or error.errno not in (errno.EBUSY, errno.EPERM, errno.ENOTSUP):
                 raise
             self.channels_mhz = []
+
+    def _hops_badly(self) -> bool:
+        """An MT7612U calibrates for half a second at each change of channel, but not in a scan."""
+        if len(self.channels_mhz) < 2:
+            return False
+        return self.restarts_to_tune or all(
+            self._time_a_change_s() > SLOW_TUNING_S for _ in range(_TUNING_TRIALS)
+        )
+
+    def _time_a_change_s(self) -> float:
+        for mhz in self.channels_mhz:
+            asked_s = time.monotonic()
+            if mhz != self._tuned_mhz and self.tune(mhz):
+                return time.monotonic() - asked_s
+        return 0.0
 
     def _restore(self, original: _Original, record: Path) -> None:
         try:

@@ -1,9 +1,8 @@
 """A short listen to everything on the air, for `listen` and `doctor`."""
 
-import itertools
 import time
-from collections.abc import Callable, Collection
-from contextlib import ExitStack, closing
+from collections.abc import Callable, Collection, Iterator
+from contextlib import closing, contextmanager
 
 from locant_collector.adapters import Choice, choose
 from locant_collector.channels import chosen_mhz, usual_channels
@@ -22,26 +21,40 @@ def sample_adapter(
     only_mhz = [chosen_mhz(number) for number in channel]
     with explained("the adapters"), closing(Kernel()) as kernel:
         choice = choose(kernel.interfaces(), interface, "monitor", take_uplink)
-        sample(kernel, choice, only_mhz, read, seconds)
+        with explained(choice.interface.name), borrowed(kernel, choice, only_mhz) as radio:
+            sample(choice.interface.name, radio, read, seconds)
 
 
-def sample(
-    kernel: Kernel, choice: Choice, only_mhz: Collection[int], read: Reader, seconds: float
-) -> None:
-    """Pass on every frame while going round the channels. A running collector is only overheard."""
-    with explained(choice.interface.name), ExitStack() as held:
-        try:
-            radio = held.enter_context(closing(Radio(kernel, choice, only_mhz)))
-        except AdapterInUse:
-            if not choice.interface.radiotap:
-                raise
-            radio = None
-        sniffer = held.enter_context(closing(Sniffer(choice.interface.name)))
-        round_mhz = radio.channels_mhz if radio else []
-        visits = itertools.cycle(round_mhz if only_mhz else usual_channels(round_mhz))
-        end_s = time.monotonic() + seconds
-        while time.monotonic() < end_s:
+@contextmanager
+def borrowed(
+    kernel: Kernel, choice: Choice, only_mhz: Collection[int], *, may_scan: bool = False
+) -> Iterator[Radio | None]:
+    """Hold the adapter, or give None if a running collector has it, and can be overheard."""
+    try:
+        radio = Radio(kernel, choice, only_mhz, may_scan=may_scan)
+    except AdapterInUse:
+        if not (choice.interface.radiotap or choice.backend == "scan" or may_scan):
+            raise
+        radio = None
+    try:
+        yield radio
+    finally:
+        if radio:
+            radio.close()
+
+
+def sample(name: str, radio: Radio | None, read: Reader, seconds: float) -> None:
+    """Pass on every frame for so long, and until each channel has had a visit."""
+    round_mhz = radio.channels_mhz if radio else []
+    if radio and len(round_mhz) == len(radio.interface.channels_mhz):  # The user named none.
+        round_mhz = usual_channels(round_mhz)
+    with closing(Sniffer(name)) as sniffer:
+        end_s, visits = time.monotonic() + seconds, 0
+        while time.monotonic() < end_s or visits < len(round_mhz):
             if radio and round_mhz:
-                radio.tune(next(visits))
+                radio.tune(round_mhz[visits % len(round_mhz)])
+                if radio.restarts_to_tune:
+                    sniffer.forgive_restart()
+            visits += 1
             time.sleep(MIN_DWELL_S)
             sniffer.drain(read)

@@ -16,7 +16,7 @@ SWEEP_CHANNELS = 2  # In each window, so that a new channel is found within a mi
 CHANNEL_MATTERS_S = 120.0
 
 SLOT_S = 0.5  # Far longer than NTP's error, so fixed collectors are on a channel together.
-SLOW_TUNING_S = 0.2
+SLOW_TUNING_S = 0.2  # Between the milliseconds of most radios and an MT7612U's 0.43 s or more.
 SLOW_SLOT_S = 2.0  # An MT7612U takes half a second to change channel.
 HOME_SLOTS_PER_SEARCH = 4
 SEARCHES_PER_CHECK = 10  # For a stronger neighbour of a channel that has access points too.

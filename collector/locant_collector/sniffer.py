@@ -40,6 +40,10 @@ class Sniffer:
             return True
         return False
 
+    def forgive_restart(self) -> None:
+        """Clear the error that the link left when we ourselves set it down and up again."""
+        self._socket.getsockopt(socket.SOL_SOCKET, socket.SO_ERROR)
+
     def drops(self) -> int:
         """How many frames the kernel has dropped since the last call."""
         statistics = self._socket.getsockopt(_SOL_PACKET, _PACKET_STATISTICS, 8)

@@ -7,7 +7,7 @@ from locant_common.messages import CollectorStatus
 
 log = logging.getLogger(__name__)
 
-DEAF_AFTER_S = 10.0  # A hundred beacons, and longer than a sweep of the usual channels.
+DEAF_AFTER_S = 10.0  # A hundred beacons.
 DUPLICATE_GONE_S = 10.0  # Three missed reports.
 SAME_AGE_S = 0.5  # More than a report takes to arrive.
 

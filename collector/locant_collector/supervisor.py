@@ -48,7 +48,11 @@ class BackendSupervisor:
         self._backend: Backend | None = None
         self._retry_s, self._reset_s = RETRY_S[0], RESET_S[0]
         self._retry_at_s = self._heard_s = self._stepped_s = clock_s()
-        self._frames = windower.frames
+        self._frames, self._empty_windows = windower.frames, windower.empty_windows
+
+    @property
+    def hears_nothing(self) -> bool:
+        return self.problem == _SILENCE
 
     @property
     def wait_s(self) -> float:
@@ -58,6 +62,7 @@ class BackendSupervisor:
         """Open the backend now, or raise LocantError."""
         self._backend = self._held.enter_context(self._open_backend())
         self._heard_s = self._stepped_s = self._clock_s()
+        self._empty_windows = self._windower.empty_windows
 
     def close(self) -> None:
         self._backend = None
@@ -96,7 +101,10 @@ class BackendSupervisor:
         quiet_s = now_s - self._heard_s - self._window_s
         if self._windower.frames != self._frames:
             self._frames, self._heard_s, self._reset_s = self._windower.frames, now_s, RESET_S[0]
+            self._empty_windows = self._windower.empty_windows
             self._report(None)
+        elif self._windower.empty_windows == self._empty_windows:
+            return  # It has yet to try every channel: a slow radio's sweep takes half a minute.
         elif quiet_s > self._reset_s:
             self._reset_s = min(2 * self._reset_s, RESET_S[1])
             self.close()

@@ -39,6 +39,7 @@ class Windower(FrameReader):
     def __init__(self) -> None:
         super().__init__()
         self.frames = 0  # From anyone: the sign that the radio hears.
+        self.empty_windows = 0  # Closed without a frame: the sign that it does not.
         self.beacon_mhz: set[int] = set()  # Where the last closed window heard access points.
         self.visit_mhz: set[int] = set()  # Of the frames since the caller last cleared it.
         self._heard_before_mhz: set[int] = set()
@@ -82,6 +83,7 @@ class Windower(FrameReader):
         sums, heard_mhz, self.beacon_mhz = self._sums, self._heard_mhz, self._beacon_mhz - {0}
         self.discard()
         if not heard_mhz:
+            self.empty_windows += 1
             return None
         if tuned_mhz is None and heard_mhz != {0}:
             tuned_mhz = heard_mhz - {0}
@@ -97,6 +99,10 @@ class Windower(FrameReader):
         )
         self._complete(window, now_s)
         return window
+
+    def doubt(self, channels_mhz: Collection[int]) -> None:
+        """Let only frames prove these channels in the next window, as for a radio just opened."""
+        self._heard_before_mhz = set(channels_mhz)
 
     def proven(self, tuned_mhz: Collection[int]) -> set[int]:
         """Of a hopping radio's channels in the open window, those where it surely still heard.

@@ -4,13 +4,14 @@ import json
 import queue
 import subprocess
 import time
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 
 import pytest
 
+from locant_collector.sniffer import Sniffer
 from tests.collector.frames import AP, OTHER_AP, PHONE, beacon, data, stranger
 from tests.collector.tap import Tap, namespace, resident_mb, set_link
-from tests.support import COLLECTOR, Mosquitto, free_port, program, running
+from tests.support import COLLECTOR, Mosquitto, free_port, program, running, wait_for
 
 RUN = (COLLECTOR, "run", "--interface", "mon0", "--name", "pi")
 
@@ -67,6 +68,16 @@ def test_windows_resume_after_the_link_goes_down_and_after_a_replug(tap, tmp_pat
         tap.plug()
         until(peer, hears(OTHER_AP), lambda: tap.write(beacon(OTHER_AP)))
         until(peer, lambda m: m.get("state") == "online", lambda: tap.write(beacon()))
+
+
+def test_a_socket_outlives_our_own_restart_of_the_link(tap):
+    heard = []
+    with closing(Sniffer("mon0")) as sniffer:
+        set_link("mon0", "down")
+        set_link("mon0", "up")
+        sniffer.forgive_restart()
+        tap.write(beacon())
+        wait_for(lambda: sniffer.drain(heard.append) and beacon() in heard)
 
 
 def test_a_fixed_collector_takes_up_a_device_that_is_enrolled_later(tap, tmp_path):

@@ -17,6 +17,7 @@ class Rig:
 
     channels_mhz = (*range(2412, 2473, 5), *range(5180, 5321, 20))
     interface = SimpleNamespace(name="wlan0")
+    restarts_to_tune = False
 
     def __init__(self, air, tuning_s=(0.003, 0.003), seed=0):
         self.air, self.tuning_s, self.rng = air, tuning_s, random.Random(seed)

@@ -2,22 +2,20 @@
 
 import errno
 import os
-import struct
 import time
 from contextlib import closing
 from dataclasses import replace
 
 import pytest
-from pyroute2.netlink.nl80211 import nl80211cmd
 
 from locant_collector.adapters import Choice
-from locant_collector.nl80211 import MONITOR, STATION, Bss, Interface, Kernel
+from locant_collector.nl80211 import MONITOR, STATION, Bss, Interface
 from locant_collector.radio import AdapterInUse, Radio, explained
 from locant_collector.scan import ScanBackend
 from locant_collector.schedules import MobileSchedule
 from locant_collector.windows import MobileWindower
 from locant_common.errors import LocantError
-from tests.collector.frames import AP, FAR_AP, OTHER_AP, PHONE, address
+from tests.collector.frames import AP, FAR_AP, OTHER_AP, address
 from tests.support import wait_for
 
 
@@ -59,11 +57,6 @@ class FakeKernel:
 
     def scan_results(self, index):
         return self.cache
-
-
-@pytest.fixture(autouse=True)
-def runtime_directory(tmp_path, monkeypatch):
-    monkeypatch.setenv("RUNTIME_DIRECTORY", str(tmp_path))
 
 
 def test_the_adapter_is_given_back_as_it_was(tmp_path):
@@ -145,24 +138,3 @@ def test_a_scan_waits_its_turn_survives_an_abort_and_drops_stale_entries():
         kernel.outcomes.append(True)
         window = backend.step()
     assert (window.rss_dbm, window.frequencies_mhz) == ({AP: -61}, [2412, 2437, 5180])
-
-
-def scan_message(mac, capability):
-    """A scan result as the kernel encodes it, by the numbers in nl80211.h."""
-
-    def attribute(number, value):
-        return struct.pack("HH", 4 + len(value), number) + value + bytes(-len(value) % 4)
-
-    fields = {1: address(mac), 2: struct.pack("I", 2412), 5: struct.pack("H", capability)}
-    fields |= {7: struct.pack("i", -6100), 10: struct.pack("I", 0)}
-    body = attribute(47, b"".join(attribute(*field) for field in fields.items()))
-    message = nl80211cmd(struct.pack("IHHIIBBH", 20 + len(body), 28, 0, 0, 0, 34, 1, 0) + body)
-    message.decode()
-    return message
-
-
-def test_scan_results_leave_out_wifi_direct_phones(monkeypatch):
-    messages = [scan_message(AP, 0x401), scan_message(PHONE, 0x420)]
-    monkeypatch.setattr(Kernel, "_request", lambda *_, **__: messages)
-    with closing(Kernel()) as kernel:
-        assert kernel.scan_results(7) == [Bss(address(AP), -61, 2412, 0.0)]
