@@ -95,10 +95,9 @@ def copy_rows(
     source: sqlite3.Connection, target: sqlite3.Connection, tables: Iterable[str]
 ) -> None:
     for table in tables:
-        # After an error, an open cursor would keep its lock on the file.
-        with closing(source.execute(f"SELECT * FROM {table}")) as rows:
-            slots = ", ".join("?" * len(rows.description))
-            target.executemany(f"INSERT INTO {table} VALUES ({slots})", rows)
+        rows = source.execute(f"SELECT * FROM {table}")
+        slots = ", ".join("?" * len(rows.description))
+        target.executemany(f"INSERT INTO {table} VALUES ({slots})", rows)
     # An id that either file has ever used is not used again.
     for name, last in source.execute("SELECT name, seq FROM sqlite_sequence"):
         own = target.execute("DELETE FROM sqlite_sequence WHERE name = ? RETURNING seq", [name])

@@ -7,6 +7,7 @@ import weakref
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, nullcontext, suppress
 from pathlib import Path
+from typing import Any
 
 from locant.storage.migrations import FORMAT_VERSION, format_of, keep_copy, migrate
 from locant.storage.schema import create_tables, is_blank
@@ -34,6 +35,23 @@ class UnusableFileError(LocantError):
     def __init__(self, message: str, fault: str = "") -> None:
         super().__init__(message)
         self.fault = fault  # What is wrong, in words that follow the file's name.
+
+
+class _Connection(sqlite3.Connection):
+    """It closes its cursors. One that an error's traceback holds would keep the file locked."""
+
+    def __init__(self, *arguments: Any, **options: Any) -> None:
+        super().__init__(*arguments, **options)
+        self._cursors = weakref.WeakSet[sqlite3.Cursor]()
+
+    def execute(self, sql: str, parameters: Any = (), /) -> sqlite3.Cursor:
+        self._cursors.add(cursor := self.cursor())
+        return cursor.execute(sql, parameters)
+
+    def close(self) -> None:
+        for cursor in self._cursors:
+            cursor.close()
+        super().close()
 
 
 class _Snapshot:
@@ -192,10 +210,8 @@ class Database:
     @contextmanager
     def _transaction(self, begin: str, mode: str = "rw") -> Iterator[sqlite3.Connection]:
         uri = f"{self.path.absolute().as_uri()}?mode={mode}"
-        with (
-            self._explaining(),
-            closing(sqlite3.connect(uri, BUSY_TIMEOUT_S, isolation_level=None, uri=True)) as db,
-        ):
+        options: dict[str, Any] = {"isolation_level": None, "uri": True, "factory": _Connection}
+        with self._explaining(), closing(sqlite3.connect(uri, BUSY_TIMEOUT_S, **options)) as db:
             db.executescript(
                 "PRAGMA foreign_keys = ON; PRAGMA synchronous = EXTRA; PRAGMA secure_delete = ON"
             )

@@ -6,7 +6,7 @@ from dataclasses import astuple, replace
 
 from locant.storage.database import Database
 from locant.storage.places import room_names, site_levels
-from locant.storage.run_modes import mode_of_similar_sources, settle
+from locant.storage.run_modes import mode_of_similar_sources, modes_in, settle
 from locant.survey.levels import Level, Levels
 from locant.survey.placements import MAX_PLACEMENTS, Placement
 from locant.survey.room_names import room_name
@@ -30,8 +30,7 @@ class PlacementStore:
         return [levels.placed_on(each) for each in placements] if levels else placements
 
     def modes(self) -> list[Mode]:
-        with self._database.reading() as db:
-            return [mode for (mode,) in db.execute("SELECT DISTINCT mode FROM placements")]
+        return modes_in(self._database, "placements")
 
     def put(self, placements: Sequence[Placement]) -> None:
         """Add or move checked placements, all or none. Those without a mode share one."""

@@ -82,6 +82,9 @@ def _replace_content(site: Path, content: sqlite3.Connection, now: datetime) -> 
             raise database.damaged(damage)
         if db.execute("PRAGMA quick_check").fetchone() != ("ok",):
             raise database.damaged("its pages do not add up")
+        for table in ("history", "removed_devices"):  # They stay, so they must be readable.
+            for _ in db.execute(f"SELECT * FROM {table}"):
+                pass
         if not is_empty(db):
             replaced = Replaced(_unused_name(site, "replaced", now), damaged=False)
             write_backup(db, replaced.path)

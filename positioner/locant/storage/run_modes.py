@@ -7,10 +7,11 @@ The sources that are placed in one mode, by a guess or not, count as one run.
 
 import sqlite3
 from collections.abc import Sequence, Set
-from typing import NamedTuple
+from typing import NamedTuple, get_args
 
 import numpy as np
 
+from locant.storage.database import Database
 from locant.survey.runs import share_sources
 from locant_common.readings import SILENT_DBM, Mode
 
@@ -94,3 +95,14 @@ def _heard_ids(db: sqlite3.Connection, run: int) -> list[int]:
     rss_dbm = np.frombuffer(b"".join(row[1] for row in rows), "<f8")
     heard: list[int] = np.unique(ids[np.isfinite(rss_dbm) & (rss_dbm != SILENT_DBM)]).tolist()
     return heard
+
+
+def modes_in(database: Database, table: str) -> list[Mode]:
+    """The modes that the table's rows have, mobile first."""
+    with database.reading() as db:
+        modes = [
+            mode for (mode,) in db.execute(f"SELECT DISTINCT mode FROM {table} ORDER BY 1 DESC")
+        ]
+    if not {*modes} <= {*get_args(Mode)}:
+        raise database.damaged(f"its table of {table} is broken")
+    return modes

@@ -32,6 +32,7 @@ from locant.storage.run_labels import (
 from locant.storage.run_modes import (
     guessed_runs_sharing,
     mode_of_similar_sources,
+    modes_in,
     settle,
     state_mode,
 )
@@ -154,10 +155,7 @@ class SurveyStore:
 
     def modes(self) -> list[Mode]:
         """The modes that have a survey, mobile first."""
-        with self._database.reading() as db:
-            return [
-                mode for (mode,) in db.execute("SELECT DISTINCT mode FROM runs ORDER BY 1 DESC")
-            ]
+        return modes_in(self._database, "runs")
 
     def source_mhz(self) -> dict[str, int]:
         with self._database.reading() as db:
