@@ -5,7 +5,7 @@ import json
 import msgspec
 
 from locant.service.health import Health
-from locant_common.messages import CollectorStatus, Event, Listen, Position, Window
+from locant_common.messages import CollectorStatus, Event, Heartbeat, Listen, Position, Window
 from tests.support import ROOT
 
 MESSAGES = {
@@ -15,6 +15,7 @@ MESSAGES = {
     "event": Event,
     "listen": Listen,
     "health": Health,
+    "heartbeat": Heartbeat,
 }
 
 

@@ -2,6 +2,7 @@
 
 import os
 import queue
+import select
 import shutil
 import socket
 import subprocess
@@ -143,3 +144,8 @@ class Peer:
 
 def _no_delay(_client, _data, sock):
     sock.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+
+
+def fill_pipe(write_end):
+    while select.select([], [write_end], [], 0)[1]:
+        os.write(write_end, b"\n" * select.PIPE_BUF)

@@ -4,12 +4,12 @@ import logging
 from typing import NamedTuple
 
 from locant_common.messages import CollectorStatus
+from locant_common.seniority import started_later
 
 log = logging.getLogger(__name__)
 
 DEAF_AFTER_S = 10.0  # A hundred beacons.
 DUPLICATE_GONE_S = 10.0  # Three missed reports.
-SAME_AGE_S = 0.5  # More than a report takes to arrive.
 
 
 class RadioStatus(NamedTuple):
@@ -34,10 +34,10 @@ class DuplicateNames:
             return True
         news = self.problem(now_s) is None
         self._clash_until_s = now_s + DUPLICATE_GONE_S
-        if status.uptime_s is not None:
-            lead_s = self._started_s - (now_s - status.uptime_s)
-            if lead_s > 0 if abs(lead_s) > SAME_AGE_S else (status.boot or "") < self._boot:
-                self._yield_until_s = self._clash_until_s
+        if status.uptime_s is not None and started_later(
+            self._boot, now_s - self._started_s, status.boot or "", status.uptime_s
+        ):
+            self._yield_until_s = self._clash_until_s
         if news:
             log.error("%s", self.problem(now_s))
         return news

@@ -1,6 +1,7 @@
 """The connection to the broker, driven by its owner's loop."""
 
 import logging
+import math
 import select
 import socket
 import ssl
@@ -18,6 +19,7 @@ from paho.mqtt.reasoncodes import ReasonCode
 
 from locant_common.broker import Broker
 from locant_common.errors import LocantError
+from locant_common.messages import MAX_MESSAGE_BYTES
 
 log = logging.getLogger(__name__)
 
@@ -27,6 +29,10 @@ RETRY_S = (0.25, 3.0)  # The first and the longest wait between attempts.
 # One poll returns no more than this, so that a flood cannot hold the loop or fill the memory.
 POLL_MESSAGES = 4000
 POLL_BYTES = 16 * 1024 * 1024
+# Judged: a batch of positions. Linux would take megabytes, which go stale on a slow link.
+UNSENT_BYTES = 256 * 1024
+RESUBSCRIBE_S = 1.0  # After a refusal, which an edit of the broker's ACL may end at any time.
+WARN_EVERY_S = 60.0
 
 
 class Message(NamedTuple):
@@ -54,6 +60,7 @@ class Link:
         self.broker = broker
         self.connected = False
         self.problem: str | None = None  # Why the last connection failed or ended.
+        self.subscribed: set[str] = set()  # What the broker has granted on this connection.
         self._client_id = client_id
         self._subscriptions = subscriptions
         self._will = will
@@ -64,6 +71,9 @@ class Link:
         self._retry_at_s = 0.0
         self._retry_s = RETRY_S[0]
         self._refusal: str | None = None
+        self._requested: Sequence[str] = ()
+        self._subscribe_at_s = math.inf
+        self._warned_s: dict[str, float] = {}
         self._receipt: MQTTMessageInfo | None = None  # Of the last message that asked for one.
         self._inbox: list[Message] = []
         self._inbox_bytes = 0
@@ -78,6 +88,9 @@ class Link:
     ) -> MQTTMessageInfo | None:
         """Send a message and return its receipt, or drop it and return None when offline."""
         if not self.connected or self._client is None:
+            return None
+        if len(payload) > MAX_MESSAGE_BYTES:  # A broker hangs up on one that is over its limit.
+            self._warn("Not sending %s, as it is over %d bytes.", topic, MAX_MESSAGE_BYTES)
             return None
         receipt = self._client.publish(topic, payload, qos, retain)
         if qos:
@@ -109,9 +122,15 @@ class Link:
                     "Check that it runs, and check --broker, --username and --password-file."
                 )
 
-    def close(self) -> None:
+    def drop(self, problem: str) -> None:
+        """Hang up with no goodbye, so that the broker publishes the will, and connect anew."""
+        if self._client and (sock := self._client.socket()):
+            sock.close()
+        self._lose(problem)
+
+    def close(self, *, publish_will: bool = True) -> None:
         """Publish the will, which the broker discards on a clean exit, and disconnect."""
-        if self._will:
+        if self._will and publish_will:
             self.publish(self._will.topic, self._will.payload, retain=self._will.retained, qos=1)
         # Closing with input unread resets the connection, and the broker loses our last messages.
         deadline_s = time.monotonic() + 1.0
@@ -130,6 +149,8 @@ class Link:
     def _work(self, timeout_s: float) -> None:
         client = self._client or self._await_connection(timeout_s)
         if client is not None:
+            if time.monotonic() >= self._subscribe_at_s:
+                self._subscribe(client)
             self._exchange(client, timeout_s)
             if client.socket() is None:
                 self._lose(self._refusal or "the connection was lost")
@@ -147,30 +168,35 @@ class Link:
         except TimeoutError:
             return None
         attempt, self._attempt = self._attempt, None
-        if error:
+        if isinstance(error, OSError | ValueError):
             self._lose(getattr(error, "strerror", None) or str(error))
         else:
             self._client = attempt.result()
         return self._client
 
     def _open(self, attempt: Future[Client]) -> None:
+        try:
+            attempt.set_result(self._dial())
+        except Exception as error:  # Whatever it is, the loop must not wait for ever.
+            attempt.set_exception(error)
+
+    def _dial(self) -> Client:
         client = Client(CallbackAPIVersion.VERSION2, self._client_id, reconnect_on_failure=False)
         client.on_connect = lambda _client, _data, _flags, reason, _more: self._on_connack(reason)
         client.on_message = lambda _client, _data, message: self._receive(message)
+        client.on_subscribe = lambda _client, _data, _id, reasons, _more: self._on_suback(reasons)
         if self._tls:
             client.tls_set_context(self._tls)
         if self.broker.username:
             client.username_pw_set(self.broker.username, self.broker.password)
         if self._will:
             client.will_set(self._will.topic, self._will.payload, 1, self._will.retained)
-        try:
-            client.connect(self.broker.host, self.broker.port, KEEPALIVE_S)
-            if isinstance(sock := client.socket(), socket.socket):
-                sock.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-        except (OSError, ValueError) as error:
-            attempt.set_exception(error)
-        else:
-            attempt.set_result(client)
+        client.connect(self.broker.host, self.broker.port, KEEPALIVE_S)
+        if isinstance(sock := client.socket(), socket.socket):
+            sock.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+            if sys.platform == "linux":
+                sock.setsockopt(socket.IPPROTO_TCP, socket.TCP_NOTSENT_LOWAT, UNSENT_BYTES)
+        return client
 
     def _exchange(self, client: Client, timeout_s: float) -> None:
         while self._has_room():
@@ -203,9 +229,30 @@ class Link:
             return
         log.info("Connected to %s", self.broker)
         self.connected, self.problem, self._retry_s = True, None, RETRY_S[0]
-        if self._subscriptions:
-            self._client.subscribe([(topic, 0) for topic in self._subscriptions])
+        self._subscribe(self._client)
         self._on_connect()
+
+    def _subscribe(self, client: Client) -> None:
+        self._subscribe_at_s = math.inf
+        self._requested = [topic for topic in self._subscriptions if topic not in self.subscribed]
+        if self._requested:
+            client.subscribe([(topic, 0) for topic in self._requested])
+
+    def _on_suback(self, reasons: Sequence[ReasonCode]) -> None:
+        answers = zip(self._requested, reasons, strict=False)
+        self.subscribed.update(topic for topic, reason in answers if not reason.is_failure)
+        if refused := [topic for topic in self._requested if topic not in self.subscribed]:
+            self._subscribe_at_s = time.monotonic() + RESUBSCRIBE_S
+            self._warn(
+                "The broker refused to let us subscribe to %s. Check this login's access.",
+                ", ".join(refused),
+            )
+
+    def _warn(self, template: str, *values: object) -> None:
+        now_s = time.monotonic()
+        if now_s - self._warned_s.get(template, -math.inf) >= WARN_EVERY_S:
+            self._warned_s[template] = now_s
+            log.warning(template, *values)
 
     def _receive(self, message: MQTTMessage) -> None:
         self._inbox.append(Message(message.topic, bytes(message.payload), message.retain))
@@ -215,6 +262,7 @@ class Link:
         if problem != self.problem:
             log.warning("No broker at %s: %s", self.broker, problem)
         self._client, self.connected, self.problem, self._refusal = None, False, problem, None
+        self.subscribed, self._subscribe_at_s = set(), math.inf
         self._retry_at_s = time.monotonic() + self._retry_s
         self._retry_s = min(2 * self._retry_s, RETRY_S[1])
 

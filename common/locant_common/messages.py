@@ -1,5 +1,6 @@
 """The messages on the wire. Unknown keys are ignored, so that senders may add their own."""
 
+from collections.abc import Iterable
 from datetime import UTC, datetime
 from typing import Annotated, Literal, TypeVar
 
@@ -11,12 +12,15 @@ from locant_common.readings import Mode
 
 MAX_MESSAGE_BYTES = 512 * 1024
 MAX_WINDOW_SOURCES = 4096
+MAX_TEXT_CHARS = 128
+MAX_PROBLEM_CHARS = 1000
 
-Text = Annotated[str, Meta(max_length=128)]
+Text = Annotated[str, Meta(max_length=MAX_TEXT_CHARS)]
 Seconds = Annotated[float, Meta(ge=0, le=1e10)]
 Count = Annotated[int, Meta(ge=0, le=2**53)]
 State = Literal["located", "unknown", "away", "unavailable"]
 M = TypeVar("M", bound=Struct)
+T = TypeVar("T")
 
 
 class MessageError(LocantError):
@@ -54,7 +58,7 @@ class CollectorStatus(Struct, kw_only=True):
     frames_per_s: float = 0.0
     dropped_frames: Count = 0
     dropped_windows: Count = 0
-    problem: Annotated[str, Meta(max_length=1000)] | None = None
+    problem: Annotated[str, Meta(max_length=MAX_PROBLEM_CHARS)] | None = None
 
 
 class Listen(Struct, kw_only=True):
@@ -93,7 +97,28 @@ class Event(Struct, kw_only=True):
     time: str
 
 
+class Heartbeat(Struct, kw_only=True):
+    """The positioner's message to itself, and to any other that has its site's name."""
+
+    v: Literal[1] = 1
+    boot: Text  # Random for each start of the positioner.
+    seq: Count
+    uptime_s: Seconds
+    heard: Text | None = None  # The `boot` of the last other positioner that it heard.
+
+
 encode = msgspec.json.Encoder().encode
+
+
+def first_that_fit(items: Iterable[T], max_bytes: int) -> list[T]:
+    """As many of the first items as make a JSON array of at most this size."""
+    fitting = []
+    for item in items:
+        max_bytes -= len(encode(item)) + 1  # With its comma, or the closing bracket.
+        if max_bytes < 1:
+            break
+        fitting.append(item)
+    return fitting
 
 
 def decode(payload: bytes, kind: type[M], max_bytes: int = MAX_MESSAGE_BYTES) -> M:

@@ -58,6 +58,10 @@ class Topics:
         return f"{self.root}/health"
 
     @property
+    def heartbeat(self) -> str:
+        return f"{self.root}/heartbeat"
+
+    @property
     def listen(self) -> str:
         return f"{self.root}/listen"
 

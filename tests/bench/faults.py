@@ -2,7 +2,7 @@
 
 Everything runs in network and mount namespaces of its own. The simulated air is a clock: the
 device goes round a ring of rooms, one a second, so a position tells when it was heard.
-`python -m tests.bench.faults 20 7` runs 20 faults from seed 7.
+`python -m tests.bench.faults 20 7` runs 20 faults from seed 7. Several seeds run side by side.
 """
 
 import json
@@ -14,7 +14,7 @@ import subprocess
 import sys
 import threading
 import time
-from collections import defaultdict, deque
+from collections import Counter, defaultdict, deque
 from contextlib import ExitStack, suppress
 from datetime import datetime
 from pathlib import Path
@@ -27,13 +27,17 @@ from locant import LocantError, Scans
 from locant.simulation.frames import beacon
 from locant.storage.site import Site
 from tests.collector.tap import Tap, set_link
-from tests.support import LOCANT, Mosquitto, program, wait_for
+from tests.service.proxy import Proxy
+from tests.service.traffic import background_jobs
+from tests.support import LOCANT, Mosquitto, fill_pipe, program, running, wait_for
 
 SECONDS = 60  # The air repeats after this long.
 WINDOWS, POSITIONS = "locant/home/collectors/cart/window", "locant/home/devices/cart/position"
 ADDRESSES = {"collector": "127.0.0.2", "positioner": "127.0.0.3"}
 STALE_S = 5 + 2  # The positioner's limit, and the two seconds that a window can touch.
 MISDATED_S = 2.5
+RESUMED_S = 10
+LEARN_EVERY_S = 20
 
 # The real collector, with a wall clock that is off by what a file says.
 SKEWED_COLLECTOR = """
@@ -72,11 +76,13 @@ class Rig:
         self.site.surveys.import_runs([("clock", "mobile", survey)])
 
         set_link("lo", "up")
-        listeners = [f"listener 1883 {address}" for address in ADDRESSES.values()]
+        listeners = [f"listener 1883 {ADDRESSES['collector']}"]
         listeners.append(f"listener 0 {folder}/observer")  # No network cut touches this one.
         self.broker = stack.enter_context(
             Mosquitto(folder, "\n".join([*listeners, "allow_anonymous true"]))
         )
+        self.proxy = stack.enter_context(Proxy(self.broker, ADDRESSES["positioner"]))
+        self.lasting = ExitStack()  # Ends the faults that positions must resume in spite of.
         self.positions, self.windows = [], deque(maxlen=30)
         self.observer = Client(CallbackAPIVersion.VERSION2, transport="unix")
         self.observer.reconnect_delay_set(0.1, 0.1)
@@ -88,7 +94,9 @@ class Rig:
         self.observer.loop_start()
         stack.callback(self.observer.loop_stop)
 
-        self.log = stack.enter_context((folder / "log").open("w"))
+        self.log = stack.enter_context((folder / "log").open("a"))
+        read_end, self.log_pipe = os.pipe()
+        self.log_reader = stack.enter_context(running("cat", stdin=read_end, stdout=self.log))
         stop = threading.Event()
         threading.Thread(target=self._transmit, args=(Tap(), stop), daemon=True).start()
         stack.callback(stop.set)
@@ -97,19 +105,13 @@ class Rig:
         self.start("collector")
 
     def start(self, name):
+        serve = [LOCANT, "serve", self.site.path, "--http=off", f"--learn-every={LEARN_EVERY_S}"]
+        collect = [sys.executable, "-c", SKEWED_COLLECTOR, self.offset, "run", "--name=cart"]
         command = {
-            "positioner": [LOCANT, "serve", self.site.path, "--no-track", "--http", "off"],
-            "collector": [
-                sys.executable,
-                "-c",
-                SKEWED_COLLECTOR,
-                self.offset,
-                "run",
-                "--name=cart",
-            ],
-        }[name] + ["--broker", f"mqtt://{ADDRESSES[name]}"]
-        command += ["--interface", Tap.name] if name == "collector" else []
-        self.processes[name] = subprocess.Popen(command, stderr=self.log)
+            "positioner": [*serve, "--broker", self.proxy.url],
+            "collector": [*collect, "--interface", Tap.name, f"--broker=mqtt://{ADDRESSES[name]}"],
+        }[name]
+        self.processes[name] = subprocess.Popen(command, stderr=self.log_pipe)
 
     def kill(self, name):
         self.processes[name].kill()
@@ -162,6 +164,42 @@ def positioner_stalled(rig, seconds):
     stalled(rig.processes["positioner"], seconds)
 
 
+def kill_jobs(positioner):
+    for pid in background_jobs(positioner):
+        with suppress(ProcessLookupError):
+            os.kill(pid, signal.SIGKILL)
+
+
+def builder_killed(rig, seconds):
+    """The survey keeps it at work."""
+    for _ in range(2):
+        wait_for(lambda: background_jobs(rig.processes["positioner"]))
+        time.sleep(rig.chance.uniform(0, seconds / 13))
+        kill_jobs(rig.processes["positioner"])
+
+
+def builder_killed_at_the_start(rig, _seconds):
+    """The positioner must end. The fault does when it is started again, as systemd would."""
+    killed(rig, "positioner", 0)
+    wait_for(lambda: kill_jobs(rig.processes["positioner"]) or rig.processes["positioner"].poll())
+    rig.start("positioner")
+
+
+def subscription_refused_or_lost(rig, _seconds):
+    rig.proxy.spoil.append(rig.chance.choice(["refuse", "swallow"]))
+    rig.proxy.cut()
+    wait_for(lambda: not rig.proxy.spoil)
+
+
+def log_full(rig, _seconds):
+    rig.log_reader.send_signal(signal.SIGSTOP)
+    rig.lasting.callback(rig.log_reader.send_signal, signal.SIGCONT)
+    time.sleep(0.1)
+    fill_pipe(rig.log_pipe)
+    rig.proxy.cut()  # Something to log.
+    time.sleep(1)
+
+
 def network_cut(rig, seconds):
     addresses = rig.chance.sample(list(ADDRESSES.values()), rig.chance.choice([1, 2]))
     for change, wait_s in (("add", seconds), ("del", 0)):
@@ -196,11 +234,22 @@ def windows_repeated_and_reordered(rig, seconds):
         time.sleep(seconds / 90)
 
 
-def disk_full(rig, seconds):
+def fill_disk(rig):
     with suppress(OSError):
         (rig.disk / "filler").write_bytes(bytes(64 << 20))
+    rig.lasting.callback((rig.disk / "filler").unlink)
+
+
+def disk_full(rig, seconds):
+    fill_disk(rig)
     time.sleep(seconds / 3)
-    (rig.disk / "filler").unlink()
+
+
+def restarted_on_a_full_disk_with_expired_history(rig, _seconds):
+    rig.kill("positioner")
+    rig.site.devices.add_history([("cart", 1.0, "{}")], 0.0)
+    fill_disk(rig)
+    rig.start("positioner")
 
 
 def site_file_damaged(rig, seconds):
@@ -219,20 +268,27 @@ def site_file_damaged(rig, seconds):
 
 
 FAULTS = [
-    *(broker_killed, broker_stalled, network_cut, positioner_killed, positioner_stalled),
-    *(
-        collector_killed,
-        clock_jumping,
-        windows_repeated_and_reordered,
-        disk_full,
-        site_file_damaged,
-    ),
+    broker_killed,
+    broker_stalled,
+    builder_killed,
+    builder_killed_at_the_start,
+    clock_jumping,
+    collector_killed,
+    disk_full,
+    log_full,
+    network_cut,
+    positioner_killed,
+    positioner_stalled,
+    restarted_on_a_full_disk_with_expired_history,
+    site_file_damaged,
+    subscription_refused_or_lost,
+    windows_repeated_and_reordered,
 ]
 
 
 def trial(rig, fault, room):
     """One fault in the middle of a survey, which is then killed too."""
-    with rig.survey(room) as survey:
+    with rig.survey(room) as survey, rig.lasting:
         said = next(line for line in survey.stderr if "scans saved" in line or "Error" in line)
         if fault is site_file_damaged:  # Restoring a backup undoes whatever came after it.
             survey.kill()
@@ -256,7 +312,8 @@ def trial(rig, fault, room):
 
 
 def campaign(count, seed):
-    chance, results, acknowledged = random.Random(seed), defaultdict(list), {}
+    """Prints its results as JSON, and its progress and the daemons' log on standard error."""
+    chance, trials, acknowledged = random.Random(seed), [], {}
     faults = (FAULTS * count)[:count]
     chance.shuffle(faults)
     with TemporaryDirectory() as folder, ExitStack() as stack:
@@ -267,36 +324,41 @@ def campaign(count, seed):
             resumed_s, stale, acknowledged[room] = trial(rig, fault, room)
             stored = {each.room: each.scans for each in rig.site.surveys.runs()}
             lost = sum(max(scans - stored.get(room, 0), 0) for room, scans in acknowledged.items())
-            results[fault.__name__].append((resumed_s, stale, lost))
-            ended = {
-                name: each.returncode
-                for name, each in rig.processes.items()
-                if each.poll() is not None
-            }
-            print(fault.__name__, results[fault.__name__][-1], ended or "", file=sys.stderr)
+            trials.append((fault.__name__, resumed_s, stale, lost))
+            ended = [name for name, each in rig.processes.items() if each.poll() is not None]
+            print(seed, number, *trials[-1], *ended, file=sys.stderr)
         rig.site.survey("mobile")  # Checks every stored scan.
         rig.log.flush()
-        log = (Path(folder) / "log").read_text()
-    tracebacks = log.count("Traceback")
+        log = re.sub(r"\n+", "\n", (Path(folder) / "log").read_text())
     print(log, file=sys.stderr)
-    print(
-        "| Fault | Runs | Slowest to resume | Stale positions | Scans lost |\n|---|--:|--:|--:|--:|"
-    )
-    for name, rows in sorted(results.items()):
+    totals = {"positions": len(rig.positions), "acknowledged scans": sum(acknowledged.values())}
+    print(json.dumps([trials, totals | {"tracebacks": log.count("Traceback")}]))
+
+
+def main(count=200, *seeds):
+    if os.geteuid():
+        sys.exit("The fault run needs root, for its namespaces.")
+    script = "import sys, tests.bench.faults as f; f.campaign(*map(int, sys.argv[1:]))"
+    inside = (program("unshare"), "--net", "--mount", sys.executable, "-c", script, str(count))
+    campaigns = [
+        subprocess.Popen([*inside, str(seed)], stdout=subprocess.PIPE) for seed in seeds or range(3)
+    ]
+    by_fault, totals = defaultdict(list), Counter()
+    for output in [each.communicate()[0] for each in campaigns]:
+        trials, its_totals = json.loads(output)
+        totals.update(its_totals)
+        for name, *figures in trials:
+            by_fault[name].append(figures)
+    print("| Fault | Runs | Slowest to resume | Stale positions | Scans lost |")
+    print("|---|--:|--:|--:|--:|")
+    passed = not totals["tracebacks"]
+    for name, rows in sorted(by_fault.items()):
         resumed_s, stale, lost = zip(*rows, strict=True)
         figures = f"{len(rows)} | {max(resumed_s):.1f} s | {sum(stale)} | {max(lost)}"
         print(f"| {name.replace('_', ' ').capitalize()} | {figures} |")
-    scans = sum(acknowledged.values())
-    print(
-        f"\n{len(rig.positions):,} positions, {scans:,} acknowledged scans, {tracebacks} tracebacks"
-    )
-
-
-def main(count=100, seed=0):
-    if os.geteuid():
-        sys.exit("The fault run needs root, for its namespaces.")
-    inside = f"from tests.bench.faults import campaign; campaign({count}, {seed})"
-    run("unshare", "--net", "--mount", sys.executable, "-c", inside)
+        passed &= max(resumed_s) <= RESUMED_S and not any(stale + lost)
+    print("\n" + ", ".join(f"{total:,} {what}" for what, total in totals.items()))
+    sys.exit(not passed)
 
 
 if __name__ == "__main__":

@@ -3,6 +3,7 @@ import pytest
 from locant_common.broker import broker_from
 from locant_common.errors import LocantError
 from locant_common.link import Link, Message
+from locant_common.messages import MAX_MESSAGE_BYTES
 from tests.support import Mosquitto, wait_for
 
 
@@ -32,3 +33,12 @@ def test_a_refused_login_is_named(tmp_path):
         pytest.raises(LocantError, match="refused the login"),
     ):
         Link(broker_from(broker.url)).connect()
+
+
+def test_a_message_over_the_limit_is_held_back_and_named(mosquitto, caplog):
+    peer, link = mosquitto.client("#"), Link(broker_from(mosquitto.url))
+    link.connect()
+    link.publish_all([Message("large", bytes(MAX_MESSAGE_BYTES + 1)), Message("small", b"")])
+    link.close()
+    assert peer.next().topic == "small"
+    assert "Not sending large" in caplog.text

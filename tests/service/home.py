@@ -1,6 +1,7 @@
 """A home with three fixed collectors and a phone, and a positioner on a clock that tests turn."""
 
 import json
+import math
 import random
 from functools import cache
 
@@ -55,7 +56,9 @@ class Home:
     def deliver(self, *messages):
         self.positioner.locate(self.positioner.receive(messages, self.now), self.now)
         self.positioner.tick(self.now)
-        self.sent += self.positioner.announcer.take()
+        announcer = self.positioner.announcer
+        self.sent += announcer.take() + announcer.take_resent(math.inf)
+        announcer.confirm_resent()
 
     def send(self, collector, message, kind="window"):
         payload = message if isinstance(message, bytes) else json.dumps(message).encode()

@@ -2,14 +2,14 @@
 
 import json
 import os
-import socket
 import subprocess
+import sys
 
 import pytest
 
 from tests.service.home import PHONE, ROOT
 from tests.service.live import home_site, locant, phone_heard, retained, saying, serving
-from tests.support import LOCANT, lacking, running, wait_for
+from tests.support import LOCANT, running, wait_for
 
 ROOM = f"{ROOT}/devices/phone/room"
 
@@ -102,18 +102,6 @@ def test_a_survey_that_hears_nothing_warns_fails_and_harms_nothing(site, mosquit
     assert (result.returncode, site.surveys.runs()) == (1, before)
 
 
-def test_systemd_hears_ready_and_the_watchdog(site, mosquitto, tmp_path):
-    try:
-        import systemd.daemon  # noqa: F401
-    except ImportError:
-        lacking("systemd-python is not installed")
-    with socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as manager:
-        manager.bind(address := str(tmp_path / "notify"))
-        manager.settimeout(30)
-        with serving(site.path, mosquitto, env={**os.environ, "NOTIFY_SOCKET": address}):
-            assert [manager.recv(99) for _ in range(3)] == [b"READY=1", *[b"WATCHDOG=1"] * 2]
-
-
 def test_two_sites_share_a_broker_and_nothing_else(site, mosquitto, tmp_path):
     (table := tmp_path / "barn.csv").write_text("room,pi-a,pi-b,pi-c\nloft,-45,-70,-80\n")
     peer, window = (
@@ -127,3 +115,14 @@ def test_two_sites_share_a_broker_and_nothing_else(site, mosquitto, tmp_path):
             peer.publish(f"locant/{name}/collectors/cart/window", json.dumps({"rss_dbm": window}))
             message = peer.next()
             assert (message.topic, message.payload) == (f"locant/{name}/devices/cart/room", room)
+
+
+def test_a_command_computes_on_one_thread(site):
+    script = (
+        "import sys, threadpoolctl; from locant.cli import main; "
+        "main(['survey', 'list', sys.argv[1]], standalone_mode=False); "
+        "print({pool['num_threads'] for pool in threadpoolctl.threadpool_info()})"
+    )
+    plain = {name: value for name, value in os.environ.items() if "THREADS" not in name}
+    said = subprocess.check_output([sys.executable, "-c", script, site.path], env=plain, text=True)
+    assert said.endswith("{1}\n")

@@ -1,5 +1,7 @@
 """The `locant` command. Commands import their libraries when run, so that --help stays quick."""
 
+import os
+
 import click
 
 from locant.cli.backups import backup, restore
@@ -41,3 +43,5 @@ from locant_common.options import Program
 @click.version_option(__version__)
 def main() -> None:
     """Wi-Fi fingerprint positioning."""
+    # Our matrices are small. BLAS threads would spin between them, and keep every core busy.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")

@@ -98,6 +98,8 @@ def _show(health: "Health") -> None:
         note = each.problem or (f"its clock is {each.clock_skew_s:+,.0f} s off" if skewed else None)
         rows.append((each.name, each.state, each.mode, each.frames_per_s, note))
     echo_table(("collector", "state", "mode", "frames/s", "note"), rows)
+    if health.collectors_left_out:
+        click.echo(f"And {health.collectors_left_out:,} more, which the web page lists.")
     for mode, its_map in health.maps.items():
         changes = {
             "new": its_map.appeared,

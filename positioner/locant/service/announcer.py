@@ -1,7 +1,6 @@
-"""What the positioner says: each message once, and everything again after a reconnection."""
+"""What the positioner says: each change at once, and what the broker may lack as there is room."""
 
 from collections import deque
-from collections.abc import Iterable
 
 from locant.service.device import Device
 from locant.service.home_assistant import HomeAssistant, Retained
@@ -9,20 +8,29 @@ from locant_common.link import Message
 from locant_common.messages import encode
 from locant_common.topics import Topics, is_level
 
-MAX_WAITING_EVENTS = 1000  # Bounds the memory while the broker is down. The oldest go first.
+# Two each for as many devices as a site can have, in some 3 MB. The oldest go first.
+MAX_WAITING_EVENTS = 15_000
 
 
 class Announcer:
     def __init__(self, topics: Topics, home_assistant: HomeAssistant | None) -> None:
         self._topics = topics
         self._home_assistant = home_assistant
-        self._retained: Retained = {}  # An empty payload is a clearing that is still to be sent.
+        self._retained: Retained = {topics.status: b"online"}
         self._outbox: list[Message] = []
         self._events: deque[Message] = deque(maxlen=MAX_WAITING_EVENTS)
+        # Topics in order, each to be sent as it stands when its turn comes.
+        self._to_resend: dict[str, None] = {topics.status: None}
+        self._resent: list[str] = []
+        self._clearing: dict[str, None] = {}  # Topics that the broker may not have cleared yet.
         self._position_topics: dict[str, str] = {}
         self._rooms: dict[str, str] = {}
         self._collectors: dict[str, str] = {}
-        self._behind = False
+
+    @property
+    def all_cleared(self) -> bool:
+        """Whether the broker has every clearing so far."""
+        return not self._clearing
 
     def retain(self, payloads: Retained) -> None:
         """Publish those that changed."""
@@ -67,22 +75,46 @@ class Announcer:
             topics += [self._topics.collector_status(name), self._topics.collector_health(name)]
             if self._home_assistant:
                 topics += self._home_assistant.collector_config(name)
-        self.retain(dict.fromkeys(topics, b""))
-
-    def repeat(self) -> None:
-        """Say only how things stand now, in place of whatever is waiting."""
-        self._outbox.clear()
-        self._behind = True
+        self.postpone()  # Nothing that was waiting may follow the clearing.
+        for topic in topics:
+            self._retained.pop(topic, None)
+            self._to_resend[topic] = self._clearing[topic] = None
 
     def take(self) -> list[Message]:
-        """The messages to publish now."""
-        messages: Iterable[Message] = self._outbox
-        if self._behind:
-            messages = [Message(topic, payload, True) for topic, payload in self._retained.items()]
-        messages = [*messages, *self._events]
-        for message in messages:
-            if self._retained.get(message.topic) == b"":
-                del self._retained[message.topic]
-        self._outbox, self._behind = [], False
+        """The changes since the last call, and the events."""
+        messages, self._outbox = [*self._outbox, *self._events], []
         self._events.clear()
+        for topic, _, _ in messages if self._to_resend else ():
+            self._to_resend.pop(topic, None)
+            self._clearing.pop(topic, None)
         return messages
+
+    def postpone(self) -> None:
+        """The changes cannot go now. Each topic will get only its latest."""
+        self._to_resend.update((message.topic, None) for message in self._outbox)
+        self._outbox.clear()
+
+    def repeat(self) -> None:
+        """Send every retained topic again. `online` comes last, as it vouches for the others."""
+        self._to_resend.update(dict.fromkeys([*self._clearing, *self._retained]))
+        self._to_resend[self._topics.status] = self._to_resend.pop(self._topics.status)
+
+    def take_resent(self, enough_bytes: float) -> list[Message]:
+        """The next of the topics that are postponed, repeated or cleared."""
+        messages = []
+        for topic in self._to_resend:
+            messages.append(Message(topic, self._retained.get(topic, b""), True))
+            enough_bytes -= len(topic) + len(messages[-1].payload)
+            if enough_bytes <= 0:
+                break
+        self._resent = [message.topic for message in messages]
+        for topic in self._resent:
+            del self._to_resend[topic]
+        return messages
+
+    def confirm_resent(self) -> None:
+        """The broker has what `take_resent` gave last."""
+        for topic in self._resent:
+            if topic not in self._to_resend:
+                self._clearing.pop(topic, None)
+        self._resent = []

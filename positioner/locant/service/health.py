@@ -1,16 +1,19 @@
 """The retained `health` message, which `locant status` and the web page show."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from datetime import datetime
 from typing import Literal
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from locant.service.collectors import Collector, CollectorState
 from locant.survey.sources import Source
+from locant_common.messages import MAX_MESSAGE_BYTES, MAX_PROBLEM_CHARS, encode, first_that_fit
 from locant_common.readings import Mode
 
 MOST_NAMED_SOURCES = 200  # Of each kind of change. It keeps the message small.
+_NAMES_BYTES = 32 * 1024  # Of those, should they be far longer than BSSIDs.
 
 
 class CollectorHealth(Struct, kw_only=True):
@@ -44,18 +47,32 @@ class Health(Struct, kw_only=True):
     dropped: dict[str, int]
     devices: dict[str, int]  # How many are in each state.
     collectors: list[CollectorHealth]
+    collectors_left_out: int = 0  # To keep the message within its limit.
     maps: dict[Mode, MapHealth]
 
 
+def bounded(health: Health) -> Health:
+    """What fits in a message. Collectors that work are the first to be left out."""
+    if len(encode(health)) <= MAX_MESSAGE_BYTES:
+        return health
+    problem, count = health.problem and health.problem[:MAX_PROBLEM_CHARS], len(health.collectors)
+    rest = replace(health, problem=problem, collectors=[], collectors_left_out=count)
+    troubled_first = sorted(health.collectors, key=lambda each: each.state == "online")
+    listed = first_that_fit(troubled_first, MAX_MESSAGE_BYTES - len(encode(rest)))
+    return replace(rest, collectors=listed, collectors_left_out=count - len(listed))
+
+
 def map_health(sources: Sequence[Source]) -> MapHealth:
-    by_name = sorted(sources, key=lambda source: source.name)
-    serving = [source for source in by_name if not source.retired]
-    shifted = [source for source in serving if source.change in ("moved", "power")]
+    def first(names: Iterable[str]) -> list[str]:
+        return first_that_fit(sorted(names)[:MOST_NAMED_SOURCES], _NAMES_BYTES)
+
+    serving = [source for source in sources if not source.retired]
+    shifts_db = {each.name: each.shift_db for each in serving if each.change in ("moved", "power")}
     return MapHealth(
         sources=len(sources),
-        vanished=[source.name for source in by_name if source.retired][:MOST_NAMED_SOURCES],
-        appeared=[source.name for source in serving if source.change == "new"][:MOST_NAMED_SOURCES],
-        shifted_db={source.name: source.shift_db for source in shifted[:MOST_NAMED_SOURCES]},
+        vanished=first(source.name for source in sources if source.retired),
+        appeared=first(source.name for source in serving if source.change == "new"),
+        shifted_db={name: shifts_db[name] for name in first(shifts_db)},
     )
 
 

@@ -10,6 +10,8 @@ WRITE_EVERY_S = 30.0  # Seldom, to spare the SD card.
 SAMPLE_EVERY_S = 10.0  # A change of room or state is kept at once.
 MAX_WAITING = 100_000  # Bounds the memory, at some 40 MB, while the disk cannot be written.
 
+Row = tuple[str, float, str]  # The device, the expiry, and the position as JSON.
+
 
 class History:
     """`add` is for the main loop and `write` for a thread that may wait on the disk."""
@@ -17,7 +19,8 @@ class History:
     def __init__(self, store: DeviceStore, keep_days: float) -> None:
         self._store = store
         self._keep_s = keep_days * 86_400
-        self._waiting: deque[tuple[str, float, str]] = deque(maxlen=MAX_WAITING)
+        self._waiting: deque[Row] = deque(maxlen=MAX_WAITING)
+        self._unwritten: deque[Row] = deque(maxlen=MAX_WAITING)  # Kept if a write fails.
         self._kept: dict[str, tuple[float, str, str | None]] = {}
         self._writing = threading.Lock()  # A removal must wait for rows that are on their way.
 
@@ -31,5 +34,6 @@ class History:
 
     def write(self, unix_s: float) -> None:
         with self._writing:
-            rows = [self._waiting.popleft() for _ in range(len(self._waiting))]
-            self._store.add_history(rows, unix_s)
+            self._unwritten += (self._waiting.popleft() for _ in range(len(self._waiting)))
+            self._store.add_history(list(self._unwritten), unix_s)
+            self._unwritten.clear()

@@ -32,14 +32,14 @@ class Intake:
         self.device_of_mac: dict[str, str] = {}
         self.device_mhz: dict[str, int] = {}  # By MAC.
         self.surveyed_collectors: Collection[str] = ()  # The fixed map's sources.
-        self._enrolled: Collection[str] = ()
+        self.enrolled: Collection[str] = ()
         self._fixed: dict[str, Collector] = {}
         self._joiner = Joiner()
 
     def enrol(self, devices: Mapping[str, Sequence[str]]) -> None:
-        for device in set(self._enrolled) - set(devices):
+        for device in set(self.enrolled) - set(devices):
             self._joiner.forget_device(device)
-        self._enrolled = set(devices)
+        self.enrolled = set(devices)
         self.device_of_mac = {mac: name for name, macs in devices.items() for mac in macs}
         self.device_mhz = {m: mhz for m, mhz in self.device_mhz.items() if m in self.device_of_mac}
 
@@ -53,7 +53,7 @@ class Intake:
         if len(self.collectors) < MAX_COLLECTORS and len(self._fixed) < MAX_FIXED_COLLECTORS:
             return []
         gone = (name for name, each in self.collectors.items() if now_s - each.heard_s > GONE_S)
-        return [name for name in gone if name not in self._enrolled]
+        return [name for name in gone if name not in self.enrolled]
 
     def could_hear(self, device: str, collectors: Collection[str]) -> bool:
         return any(self._joiner.measures(name, device) for name in collectors)
@@ -84,7 +84,7 @@ class Intake:
         return []
 
     def hear(self, name: str, window: Window, now_s: float) -> list[Sighting]:
-        if window.mode != "fixed" and name in self._enrolled:
+        if window.mode != "fixed" and name in self.enrolled:
             what = f"a mobile window from {name!r}: an enrolled device has that name; change one"
             self.drops.add("clash", what, now_s)
             return []

@@ -10,7 +10,7 @@ from locant.matching.fix import UNKNOWN
 from locant.matching.locator import Locator
 from locant.service.announcer import Announcer
 from locant.service.device import Device
-from locant.service.health import Health, collector_health
+from locant.service.health import Health, bounded, collector_health
 from locant.service.home_assistant import HomeAssistant
 from locant.service.intake import MAX_COLLECTORS, Intake
 from locant.service.site_map import Heard, SiteMap
@@ -22,7 +22,6 @@ from locant_common.readings import Mode
 from locant_common.topics import Topics, is_name
 
 HEALTH_EVERY_S = 5.0
-MAX_LISTEN_SOURCES = 10_000  # Keeps `listen` within the limit on a message's size.
 
 
 class Now(NamedTuple):
@@ -52,7 +51,6 @@ class Positioner:
         prefix = settings.home_assistant_prefix
         assistant = HomeAssistant(topics, prefix) if prefix else None
         self.announcer = Announcer(topics, assistant)
-        self.announcer.retain({topics.status: b"online"})
         self._birth_topic = assistant and assistant.birth_topic
         if assistant:
             self.subscriptions.append(assistant.birth_topic)
@@ -91,6 +89,8 @@ class Positioner:
     def enrol(
         self, enrolled: Mapping[str, Sequence[str]], removed: Sequence[str], now: Now
     ) -> None:
+        """A device that is no longer enrolled is removed too, as after a backup was restored."""
+        removed = [*removed, *(name for name in self.intake.enrolled if name not in enrolled)]
         self.intake.enrol(enrolled)
         self._removed.update(removed)
         for name in removed:
@@ -154,7 +154,7 @@ class Positioner:
             self.announcer.collector(collector.name, collector.state(now_s))
         if now_s - self._health_s >= HEALTH_EVERY_S:
             self._health_s = now_s
-            self.announcer.retain({self.topics.health: encode(self.health(now))})
+            self.announcer.retain({self.topics.health: encode(bounded(self.health(now)))})
         self.announcer.retain({self.topics.listen: encode(self._listen())})
 
     def health(self, now: Now) -> Health:
@@ -217,6 +217,6 @@ class Positioner:
         return Listen(
             macs=list(self.intake.device_of_mac),
             device_mhz=self.intake.device_mhz,
-            sources=list(mobile.sources)[:MAX_LISTEN_SOURCES] if mobile else [],
+            sources=mobile.listen_sources if mobile else [],
             frequencies_mhz=mobile.frequencies_mhz if mobile else [],
         )

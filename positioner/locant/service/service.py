@@ -1,21 +1,22 @@
 """The daemon's main loop, and the operations that other threads may ask of it."""
 
-import secrets
 import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from threading import Thread
 from typing import NamedTuple
 
 from locant.service.calls import CallQueue, ServiceUnavailableError
 from locant.service.health import Health
 from locant.service.heard_sources import HeardAccessPoints, HeardSource
 from locant.service.positioner import Now, Positioner, Settings
+from locant.service.session import Session
 from locant.service.site_sync import SiteSync
-from locant.service.wakeable_link import WakeableLink
 from locant.storage.site import Site
 from locant.survey.sighting import Sighting
 from locant_common.broker import Broker
-from locant_common.link import POLL_MESSAGES, Message
+from locant_common.errors import LocantError
+from locant_common.link import POLL_MESSAGES
 from locant_common.messages import Position, Window
 from locant_common.readings import source_key
 from locant_common.supervisor import Supervisor
@@ -51,18 +52,14 @@ class Service:
         self.name = settings.site
         self.method = method
         self.broker_connected = False
+        self.helpers: list[Thread] = []  # If one of these ends, so does the service.
         self._positioner = positioner = Positioner(settings)
         self._calls = CallQueue()
         self._sync = SiteSync(site, method, positioner, self._calls, history_days)
         self.recorder = self._sync.recorder
         self._heard = HeardAccessPoints()
         positioner.on_sighting.append(self._heard.hear)
-        self._link = WakeableLink(
-            broker,
-            f"locant-{settings.site}-{secrets.token_hex(4)}",
-            subscriptions=positioner.subscriptions,
-            will=Message(positioner.topics.status, b"offline", True),
-        )
+        self._session = Session(broker, positioner)
         self._scan_cost_s = 0.0
         self._ticked_s = 0.0
 
@@ -138,28 +135,41 @@ class Service:
             self._calls.call(lambda: self._positioner.on_position.remove(listener))
 
     def run(self, supervisor: Supervisor) -> None:
-        """Serve until told to stop. A site that cannot be read at the start raises LocantError."""
-        calls, sync = self._calls, self._sync
+        """Serve until told to stop. What cannot be healed in place raises LocantError."""
         try:
-            calls.open()
-            sync.start()
+            self._calls.open()
+            self.helpers += self._sync.start()
+            self._await_first_map(supervisor)
             supervisor.ready()
             while not supervisor.stopping:
-                supervisor.feed_watchdog()
-                if sync.map_revision is not None:
-                    self._step()
-                elif sync.start_failure:
-                    raise sync.start_failure
-                else:  # Going online before the first map would answer windows with `unknown`.
-                    calls.wait(POLL_S)
-                    calls.run_waiting()
+                self._step()
+                if self._session.working:
+                    supervisor.feed_watchdog()
         finally:
-            sync.stop()
-            calls.close()
-            self._link.close()
+            self._sync.stop()
+            self._calls.close()
+            self._session.close()
             self.broker_connected = False
             self.recorder.close()
-        sync.write_history()
+            self._sync.finish()
+
+    def _await_first_map(self, supervisor: Supervisor) -> None:
+        """Going online before it would answer windows with `unknown`."""
+        while self._sync.map_revision is None and not supervisor.stopping:
+            if self._sync.start_failure:
+                raise self._sync.start_failure
+            self._check_helpers()
+            supervisor.feed_watchdog()
+            self._calls.wait(POLL_S)
+            self._calls.run_waiting()
+
+    def _check_helpers(self) -> None:
+        for helper in self.helpers:
+            if not helper.is_alive():
+                raise LocantError(
+                    f"The positioner stops, as {helper.name} has ended on a fault. "
+                    "The log has the cause. Start it again."
+                )
 
     def _hear(self, collector: str, window: Window, *, locate: bool) -> list[Sighting]:
         moment = now()
@@ -170,11 +180,12 @@ class Service:
 
     def _step(self) -> None:
         positioner = self._positioner
-        messages = self._link.poll_or_wake(POLL_S, self._calls)
+        messages = self._session.receive(POLL_S, self._calls)
         # Not between batches: a device that a call removes would come back with its next sighting.
         self._calls.run_waiting()
         sightings = positioner.receive(messages, now())
         if len(messages) >= POLL_MESSAGES or len(sightings) * self._scan_cost_s > BACKLOG_S:
+            self._session.overloaded()
             sightings = self._shed(sightings)
         for start in range(0, len(sightings), BATCH):
             batch, before = sightings[start : start + BATCH], now()
@@ -184,6 +195,7 @@ class Service:
             self._scan_cost_s += (cost_s - self._scan_cost_s) * len(batch) / (4 * BATCH)
         if time.monotonic() - self._ticked_s >= TICK_S:
             self._ticked_s = time.monotonic()
+            self._check_helpers()
             positioner.problem = self._sync.problem
             positioner.tick(now())
         self._publish()
@@ -196,10 +208,5 @@ class Service:
         return newest
 
     def _publish(self) -> None:
-        announcer = self._positioner.announcer
-        self.broker_connected = self._link.ready
-        if not self.broker_connected:
-            announcer.repeat()
-            return
-        self._link.publish_all(announcer.take())
-        self._sync.published = True
+        self._session.publish()
+        self.broker_connected = self._session.working

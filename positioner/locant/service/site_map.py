@@ -14,9 +14,11 @@ from locant.service.health import map_health
 from locant.survey.scans import Scan
 from locant.survey.sighting import Sighting
 from locant.survey.sources import KIND_IN_MODE, Listening, Source, unmeasured
+from locant_common.messages import MAX_MESSAGE_BYTES, MAX_TEXT_CHARS, first_that_fit
 from locant_common.readings import source_key
 
 _LISTENINGS_KEPT = 256  # Far more than the channel schedules, or sets of collectors, in use.
+_LISTEN_SOURCES_BYTES = MAX_MESSAGE_BYTES // 2  # Some 13,000 BSSIDs. The MACs need under 100 kB.
 
 
 class Heard(NamedTuple):
@@ -46,6 +48,8 @@ class SiteMap:
             source.name: replace(source, mhz=mhz_of.get(source.name) or source.mhz)
             for source in locator.source_records
         }
+        audible = (name for name in self.sources if len(name) <= MAX_TEXT_CHARS)
+        self.listen_sources = first_that_fit(audible, _LISTEN_SOURCES_BYTES)
         surveyed = Counter(source.mhz for source in locator.source_records if source.mhz)
         self.frequencies_mhz = [mhz for mhz, _ in surveyed.most_common()]
         self._unmeasured: dict[Listening, dict[str, None]] = {}

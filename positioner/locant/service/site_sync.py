@@ -41,7 +41,6 @@ class SiteSync:
         self.recorder = Recorder(site)
         self.map_revision: int | None = None  # The survey revision that positions come from.
         self.start_failure: LocantError | None = None  # Why there will be no first map.
-        self.published = True  # The main loop sets this each time that everything has been sent.
         self._site = site
         self._method = method
         self._positioner = positioner
@@ -60,25 +59,37 @@ class SiteSync:
         if history_days:
             positioner.on_position.append(lambda each: self._history.add(each, time.time()))
 
-    def start(self) -> None:
+    def start(self) -> list[threading.Thread]:
         """Call this on the main loop. The enrolled devices are known when it returns."""
         self._poll_site()
-        for job, every_s in (
-            (self._poll_site, POLL_SITE_EVERY_S),
-            (self._load_maps, CHECK_MAPS_EVERY_S),
-            (self._settle_modes, SETTLE_MODES_EVERY_S),
-            (self.recorder.save, SAVE_EVERY_S),
-            (self.write_history, WRITE_EVERY_S),
-        ):
-            threading.Thread(target=self._repeat, args=(job, every_s), daemon=True).start()
-        if learn_every_s := self._positioner.settings.learn_every_s:
-            learning = self._learner.learn, learn_every_s
-            threading.Thread(target=self._repeat, args=learning, daemon=True).start()
+        jobs = (
+            ("watching the site file", self._poll_site, POLL_SITE_EVERY_S),
+            ("loading maps", self._load_maps, CHECK_MAPS_EVERY_S),
+            ("settling modes", self._settle_modes, SETTLE_MODES_EVERY_S),
+            ("saving recordings", self.recorder.save, SAVE_EVERY_S),
+            ("writing history", self._write_history, WRITE_EVERY_S),
+            ("learning", self._learner.learn, self._positioner.settings.learn_every_s),
+        )
+        threads = [
+            threading.Thread(target=self._repeat, name=name, args=(job, every_s), daemon=True)
+            for name, job, every_s in jobs
+            if every_s
+        ]
+        for thread in threads:
+            thread.start()
+        return threads
 
     def stop(self) -> None:
         self._stopped.set()
 
-    def write_history(self) -> None:
+    def finish(self) -> None:
+        """Write the history that is still waiting."""
+        try:
+            self._write_history()
+        except LocantError as error:
+            log.error("History is not up to date. %s", error)
+
+    def _write_history(self) -> None:
         self._history.write(time.time())
 
     def _repeat(self, job: Job, every_s: float) -> None:
@@ -88,10 +99,10 @@ class SiteSync:
             try:
                 job()
             except LocantError as error:
-                if self._stopped.is_set() or self.map_revision is None:
+                if self.map_revision is None and job in (self._poll_site, self._load_maps):
                     self.start_failure = error
-                    return
-                self._note_failure(job, str(error))
+                elif not self._stopped.is_set():
+                    self._note_failure(job, str(error))
                 wait_s = max(every_s, RETRY_S)
             else:
                 self._failures.pop(job, None)
@@ -117,15 +128,14 @@ class SiteSync:
             enrolled, removed = devices.enrolled(), devices.removed()
             self._calls.call(lambda: self._enrol(enrolled, removed))
             self._devices_revision, self._unconfirmed_removals = revision.devices, removed
-        # A removal stays in the file until the broker has been told to clear the device's topics.
-        if self._unconfirmed_removals and self.published:
-            self.write_history()
+        # A removal stays in the file until the broker has cleared the device's topics.
+        if self._unconfirmed_removals and self._positioner.announcer.all_cleared:
+            self._write_history()
             devices.confirm_removed(self._unconfirmed_removals)
             self._unconfirmed_removals = ()
 
     def _enrol(self, enrolled: Mapping[str, Sequence[str]], removed: Sequence[str]) -> None:
         self._positioner.enrol(enrolled, removed, Now(time.monotonic(), time.time()))
-        self.published = False
 
     def _settle_modes(self) -> None:
         """Correct the runs whose mode was guessed, and whose sources the other mode hears."""
