@@ -191,6 +191,7 @@ def _sink(settings: Settings, *, replay: bool) -> Sink:
 
 
 def _windower(settings: Settings) -> Windower:
-    from locant_collector.windows import FixedWindower, MobileWindower
+    from locant_collector.fixed_windows import FixedWindower
+    from locant_collector.windows import MobileWindower
 
     return FixedWindower(settings.macs) if settings.mode == "fixed" else MobileWindower()

@@ -13,6 +13,7 @@ from locant_common.messages import Window
 
 # Frames wait in the kernel and are read in batches. Waking for each would cost ten times the CPU.
 BATCH_S = 0.025
+MAX_VISITS = 512  # The limit of a window's `visits`. Only one of over four minutes can reach it.
 
 
 class MonitorBackend:
@@ -26,16 +27,17 @@ class MonitorBackend:
         self._sniffer = Sniffer(radio.interface.name)
         self._opened_s: float | None = None
         self._visits: Iterator[Visit] = iter(())
-        self._visited_mhz: set[int] = set()
-        self._missed_mhz: set[int] = set()  # Of those, where we cannot vouch for a silence.
+        self._stays: list[tuple[int, float, float]] = []  # The open window's: MHz, from, until.
+        self._arrived_s: float | None = None  # On the present channel, while a visit lasts.
+        self._missed_mhz: set[int] = set()  # Visited, but we cannot vouch for a silence there.
         self._mhz: int | None = None
         self._tunings_s = deque[float](maxlen=9)
-        self._leave_s = 0.0
+        self._leave_s = self._drained_s = 0.0
         self.wait_s = 0.0
         windower.doubt(radio.channels_mhz)
 
     def step(self) -> Window | None:
-        drained = self._sniffer.drain(self._windower.read)
+        drained = self._drain()
         window = None
         if time.monotonic() >= self._leave_s and not self._move_on():
             window = self._close_window()
@@ -47,7 +49,19 @@ class MonitorBackend:
     def close(self) -> None:
         self._sniffer.close()
 
+    def _drain(self) -> bool:
+        since_s, self._drained_s = self._drained_s, time.monotonic()
+        self._windower.offset_s = None
+        # The frames came since the last read. After a slow change of channel, that says too little.
+        if self._opened_s is not None and self._drained_s - since_s <= 4 * BATCH_S:
+            offset_s = (since_s + self._drained_s) / 2 - self._opened_s
+            self._windower.offset_s = round(max(offset_s, 0.0), 3)
+        return self._sniffer.drain(self._windower.read)
+
     def _move_on(self) -> bool:
+        if self._mhz and self._arrived_s is not None:
+            self._stays.append((self._mhz, self._arrived_s, time.monotonic()))
+            self._arrived_s = None
         carried_mhz = self._windower.visit_mhz - {0}
         if self._mhz and carried_mhz and self._mhz not in carried_mhz:
             self._missed_mhz.add(self._mhz)  # The driver agreed to tune, but stayed where it was.
@@ -63,10 +77,9 @@ class MonitorBackend:
         arrived_s = time.monotonic()
         if visit.mhz != self._mhz:
             self._tunings_s.append(arrived_s - asked_s)
-        self._mhz = visit.mhz
-        self._sniffer.drain(self._windower.read)  # What still waits is from the channel before.
+        self._mhz, self._arrived_s = visit.mhz, arrived_s
+        self._drain()  # What still waits is from the channel before.
         self._windower.visit_mhz.clear()
-        self._visited_mhz.add(visit.mhz)
         if visit.turn_s is None:
             self._leave_s = arrived_s + visit.dwell_s
         else:
@@ -78,7 +91,7 @@ class MonitorBackend:
 
     def _open_window(self) -> None:
         self._opened_s = time.monotonic()
-        self._visited_mhz, self._missed_mhz = set(), set()
+        self._stays, self._missed_mhz = [], set()
         if self._radio.channels_mhz:
             tuning_s = median_low(self._tunings_s or [0.0])
             self._visits = self._schedule.visits(self._radio.channels_mhz, self._opened_s, tuning_s)
@@ -93,10 +106,14 @@ class MonitorBackend:
             windower.discard()
             return None
         windower.dropped_frames += self._sniffer.drops()
-        tuned_mhz = (
-            windower.proven(self._visited_mhz - self._missed_mhz) if self._visited_mhz else None
-        )
+        visited_mhz = {mhz for mhz, _, _ in self._stays}
+        tuned_mhz = windower.proven(visited_mhz - self._missed_mhz) if visited_mhz else None
         window = windower.close(now_s, time.time(), now_s - self._opened_s, tuned_mhz)
         if window is not None:
             self._schedule.observe(window, windower.beacon_mhz, now_s)
+            if window.mode == "fixed" and 0 < len(self._stays) <= MAX_VISITS:
+                window.visits = [
+                    (mhz, round(from_s - self._opened_s, 3), round(until_s - self._opened_s, 3))
+                    for mhz, from_s, until_s in self._stays
+                ]
         return window

@@ -15,6 +15,7 @@ LEAKED_BEACON = 1  # The same, heard from a neighbouring channel, where it reads
 PROBE = 2  # A station that asks on every channel in turn.
 TRAFFIC = 3  # Anything else, which is sent on the sender's own channel.
 PEER_RESPONSE = 4  # A probe response without the ESS bit: a Wi-Fi Direct phone, on any channel.
+JOINING = 5  # Traffic too: an authentication frame, or a request to associate or reassociate.
 
 # Transmitter, dBm, MHz (0 if not given), kind. A named tuple would take a third of the time.
 Frame = tuple[bytes, int, int, int]
@@ -30,8 +31,10 @@ _BAD_FCS = 0x40
 _MANAGEMENT, _CONTROL, _DATA = 0, 1, 2
 # Trigger, TACK, report poll, NDP announcement, block ack request, block ack, PS-Poll and RTS.
 _CONTROL_WITH_TRANSMITTER = (2, 3, 4, 5, 8, 9, 10, 11)
+_MANAGEMENT_KINDS = {0: JOINING, 2: JOINING, 4: PROBE, 5: BEACON, 8: BEACON, 11: JOINING}
 _DS_PARAMETERS, _HT_OPERATION = 3, 61
 _PROBE_RESPONSE = 0x50
+_CAPABILITIES_AT, _TAGS_AT = 10, 12  # In the body of a beacon or a probe response.
 ESS = 0x1  # The capability bit of an access point.
 
 
@@ -55,7 +58,12 @@ class FrameReader(ABC):
             self.dropped_frames += 1
             return
         if frame is not None:
+            if frame[3] == JOINING:
+                self.note_joining(frame[0], data)
             self.add(frame)
+
+    def note_joining(self, sender: bytes, data: bytes) -> None:  # noqa: B027
+        """See the whole of a frame with which a device joins a network, before it is added."""
 
     @abstractmethod
     def add(self, frame: Frame) -> None: ...
@@ -108,17 +116,18 @@ def _layout(head: bytes) -> tuple[int, int, int, int]:
 
 
 def _is_peer(data: bytes, start: int) -> bool:
-    at = _tags_at(data, start) - 2  # The capabilities come just before.
+    at = body_at(data, start) + _CAPABILITIES_AT
     return at < len(data) and not data[at] & ESS
 
 
-def _tags_at(data: bytes, start: int) -> int:
-    return start + (40 if data[start + 1] & 0x80 else 36)  # The order bit adds an HT control field.
+def body_at(data: bytes, start: int) -> int:
+    """Where a management frame's body begins, given where its header does."""
+    return start + (28 if data[start + 1] & 0x80 else 24)  # The order bit adds an HT control field.
 
 
 def _announced_mhz(data: bytes, start: int, default_mhz: int) -> int:
     """The channel that a beacon says it is on."""
-    at = _tags_at(data, start)
+    at = body_at(data, start) + _TAGS_AT
     end = len(data) - 2
     while at < end:
         tag, size = data[at], data[at + 1]
@@ -133,7 +142,7 @@ def _kind(frame_control: int) -> int | None:
     if version != 0:
         return None
     if family == _MANAGEMENT:
-        return {4: PROBE, 5: BEACON, 8: BEACON}.get(subtype, TRAFFIC)
+        return _MANAGEMENT_KINDS.get(subtype, TRAFFIC)
     if family == _DATA or (family == _CONTROL and subtype in _CONTROL_WITH_TRANSMITTER):
         return TRAFFIC
     return None

@@ -18,8 +18,6 @@ MAX_UNHEARD = 256
 MAX_CHANNELS = 512
 MAX_SOURCE_CHANNELS = 128  # More than the three bands have.
 LATELY_S = 30.0
-LEAK_DB = 6.0  # So much weaker than lately, one channel along, a device is taken to leak.
-LEAK_MEMORY_S = 15.0
 
 
 @dataclass(slots=True)
@@ -42,6 +40,8 @@ class Windower(FrameReader):
         self.empty_windows = 0  # Closed without a frame: the sign that it does not.
         self.beacon_mhz: set[int] = set()  # Where the last closed window heard access points.
         self.visit_mhz: set[int] = set()  # Of the frames since the caller last cleared it.
+        # How far into the window the next frames arrived, if the caller says so.
+        self.offset_s: float | None = None
         self._heard_before_mhz: set[int] = set()
         self._sums: dict[bytes, dict[int, _Sum]] = {}  # By source and channel.
         self._heard_mhz: set[int] = set()
@@ -54,12 +54,13 @@ class Windower(FrameReader):
         self.visit_mhz.add(mhz)
         if kind == BEACON:
             self._beacon_mhz.add(mhz)
-        if not self._wants(sender, kind):
+        source = self._admit(sender, mhz, kind)
+        if source is None:
             return
         try:
-            sum_ = self._sums[sender][mhz]
+            sum_ = self._sums[source][mhz]
         except KeyError:
-            sums = self._sums.setdefault(sender, {})
+            sums = self._sums.setdefault(source, {})
             if len(sums) >= MAX_SOURCE_CHANNELS:
                 self.dropped_frames += 1
                 return
@@ -119,7 +120,8 @@ class Windower(FrameReader):
         """Take what the positioner asks collectors to listen for."""
 
     @abstractmethod
-    def _wants(self, sender: bytes, kind: int) -> bool: ...
+    def _admit(self, sender: bytes, mhz: int, kind: int) -> bytes | None:
+        """The source that a frame counts for, if any."""
 
     @abstractmethod
     def _complete(self, window: Window, now_s: float) -> None: ...
@@ -137,16 +139,16 @@ class MobileWindower(Windower):
         self._lately: dict[str, tuple[float, int]] = {}  # When and where, the newest first.
 
     def follow(self, listen: Listen) -> None:
-        self._surveyed = _addresses(listen.sources)
+        self._surveyed = addresses_of(listen.sources)
         self._survey_mhz = set(listen.frequencies_mhz)
 
-    def _wants(self, sender: bytes, kind: int) -> bool:
+    def _admit(self, sender: bytes, mhz: int, kind: int) -> bytes | None:
         if kind != BEACON:
-            return False
+            return None
         if len(self._sums) < MAX_STRANGERS or sender in self._sums or sender in self._surveyed:
-            return True
+            return sender
         self.dropped_frames += 1
-        return False
+        return None
 
     def _complete(self, window: Window, now_s: float) -> None:
         assert window.frames is not None
@@ -164,45 +166,6 @@ class MobileWindower(Windower):
             unheard |= {mac: SILENT_DBM for mac in self._surveyed.values() if mac not in lately}
         for mac, dbm in islice(unheard.items(), MAX_UNHEARD):
             window.rss_dbm[mac], window.frames[mac] = dbm, 0
-
-
-class FixedWindower(Windower):
-    """Keeps enrolled devices. Nobody else's address is stored, even for a moment."""
-
-    mode = "fixed"
-
-    def __init__(self, macs: Collection[str]) -> None:
-        super().__init__()
-        self._configured = macs
-        self.enrolled = _addresses(macs)
-        self._lately: dict[str, tuple[float, int, float]] = {}  # When, where and how strongly.
-
-    def follow(self, listen: Listen) -> None:
-        self.enrolled = _addresses([*self._configured, *listen.macs])
-        self._sums = {mac: sums for mac, sums in self._sums.items() if mac in self.enrolled}
-
-    def _wants(self, sender: bytes, kind: int) -> bool:
-        return sender in self.enrolled
-
-    def _complete(self, window: Window, now_s: float) -> None:
-        """A device that sent nothing is left out: a phone at rest is quiet for minutes.
-
-        One that was heard only as a leak is unmeasured.
-        """
-        assert window.frames is not None
-        assert window.source_mhz is not None
-        self._lately = {
-            mac: last for mac, last in self._lately.items() if 0 <= now_s - last[0] <= LEAK_MEMORY_S
-        }
-        for mac, mhz in list(window.source_mhz.items()):
-            dbm = window.rss_dbm[mac]
-            assert dbm is not None
-            _, last_mhz, last_dbm = self._lately.get(mac, (now_s, mhz, dbm))
-            if overlaps(mhz, last_mhz) and dbm < last_dbm - LEAK_DB:
-                window.rss_dbm[mac], window.frames[mac] = None, 0
-                del window.source_mhz[mac]
-            else:
-                self._lately[mac] = now_s, mhz, dbm
 
 
 def _reading(sums: dict[int, _Sum]) -> tuple[float, int, int]:
@@ -226,6 +189,10 @@ def _strongest(sums: dict[int, _Sum]) -> dict[int, _Sum]:
     }
 
 
-def _addresses(names: Iterable[str]) -> dict[bytes, str]:
+def addresses_of(names: Iterable[str]) -> dict[bytes, str]:
     macs = islice(filter(None, map(parse_mac, names)), MAX_LISTED)
-    return {bytes.fromhex(mac.replace(":", "")): mac for mac in macs}
+    return {address_of(mac): mac for mac in macs}
+
+
+def address_of(mac: str) -> bytes:
+    return bytes.fromhex(mac.replace(":", ""))

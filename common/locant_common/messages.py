@@ -43,6 +43,11 @@ class Window(Struct, kw_only=True):
     rss_dbm: Annotated[dict[Text, float | None], Meta(max_length=MAX_WINDOW_SOURCES)]
     frames: dict[Text, Count] | None = None
     source_mhz: dict[Text, int] | None = None
+    # Each stay on a channel: its MHz, and its start and end in seconds from the window's start.
+    visits: Annotated[list[tuple[int, Seconds, Seconds]], Meta(max_length=512)] | None = None
+    # By device, the MHz and time of a sample of its frames, on the same clock.
+    frame_times: dict[Text, Annotated[list[tuple[int, Seconds]], Meta(max_length=32)]] | None = None
+    link_macs: dict[Text, list[Text]] | None = None  # Of Wi-Fi 7 devices that were heard by them.
 
 
 class CollectorStatus(Struct, kw_only=True):
@@ -67,6 +72,7 @@ class Listen(Struct, kw_only=True):
     v: Literal[1] = 1
     macs: list[Text] = []  # Enrolled devices, for fixed collectors.
     device_mhz: dict[Text, int] = {}  # The channel on which each of those was last heard.
+    link_macs: dict[Text, list[Text]] = {}  # The addresses that Wi-Fi 7 devices send from.
     sources: list[Text] = []  # The mobile survey's access points.
     frequencies_mhz: list[int] = []  # Their channels, the most useful first.
 

@@ -39,6 +39,30 @@ def probe(mac=PHONE, dbm=-50, mhz=2412):
     return frame(0x40, mac, dbm, mhz)
 
 
+def element(tag, value, fragment_tag=242):
+    """As Linux writes one: what does not fit in 255 bytes follows in fragments."""
+    rest = element(fragment_tag, value[255:], fragment_tag) if len(value) > 255 else b""
+    return bytes((tag, len(value[:255]))) + value[:255] + rest
+
+
+def multi_link_request(mld_mac, sender, *other_links, again=False, profile_bytes=20, mhz=2412):
+    """A Wi-Fi 7 device's association request, laid out as by ieee80211_assoc_add_ml_elem()."""
+    profiles = b"".join(
+        element(0, struct.pack("<HB", 0x30 | n, 7) + address(mac) + bytes(profile_bytes), 254)
+        for n, mac in enumerate(other_links, 1)
+    )
+    common = struct.pack("<BHB", 107, 0x0100, 9) + address(mld_mac) + bytes(2)
+    fixed = struct.pack("<HH", 0x1111, 10) + (address(AP) if again else b"")
+    body = fixed + element(0, b"secret") + element(255, common + profiles) + element(221, bytes(7))
+    return frame(0x20 if again else 0x00, sender, -50, mhz, body)
+
+
+def multi_link_authentication(mld_mac, sender):
+    """An SAE commit, with the element that wpa_supplicant appends."""
+    commit = struct.pack("<4H", 3, 1, 126, 19) + bytes(range(96))
+    return frame(0xB0, sender, -50, 2412, commit + element(255, b"k\0\0\x07" + address(mld_mac)))
+
+
 def records(timed_frames):
     """pcap records of (seconds from START_S, frame) pairs."""
     return b"".join(

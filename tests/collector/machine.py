@@ -10,9 +10,10 @@ from typing import NamedTuple
 import pytest
 
 from locant_collector import daemon, doctor, monitor, radio, sampling, scan
+from locant_collector.fixed_windows import FixedWindower
 from locant_collector.nl80211 import MONITOR, STATION, Bss, Interface
 from locant_collector.settings import Settings
-from locant_collector.windows import FixedWindower, MobileWindower
+from locant_collector.windows import MobileWindower
 from locant_common.topics import Topics
 from tests.collector.frames import address, beacon
 

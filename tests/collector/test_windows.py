@@ -1,9 +1,10 @@
 import pytest
 
+from locant_collector.fixed_windows import FixedWindower
 from locant_collector.windows import (
     LATELY_S,
+    MAX_LISTED,
     MAX_STRANGERS,
-    FixedWindower,
     MobileWindower,
 )
 from locant_common.messages import Listen, Window, decode, encode
@@ -114,6 +115,18 @@ def test_a_devices_frames_that_leak_to_a_neighbouring_channel_are_left_out():
     window = window_of(windower, data(dbm=-75, mhz=2442), now_s=1)
     assert (window.rss_dbm, window.source_mhz) == ({PHONE: None}, {})
     assert window_of(windower, data(dbm=-75, mhz=2442), now_s=20).source_mhz == {PHONE: 2442}
+
+
+def test_the_most_devices_at_their_busiest_fit_in_a_message():
+    macs = [stranger(n) for n in range(MAX_LISTED)]
+    windower = FixedWindower(macs)
+    windower.follow(Listen(link_macs={mac: [f"7{n}{mac[2:]}" for n in "26ae"] for mac in macs}))
+    for tenth in range(16):
+        windower.offset_s = 500.001 + tenth / 8
+        for mac in macs:
+            windower.read(data(mac, -100 - tenth % 3))
+    window = window_of(windower, *(data(f"72{mac[2:]}") for mac in macs))
+    assert len(decode(encode(window), Window).frame_times) == MAX_LISTED
 
 
 def test_a_wifi_direct_phone_is_no_access_point():

@@ -1,9 +1,14 @@
 import json
 import logging
 import random
+from bisect import bisect
+from datetime import datetime
 
 import pytest
 
+from locant_common.messages import encode
+from tests.collector.frames import OTHER_AP, beacon, data
+from tests.collector.rig import Rig
 from tests.service.home import COLLECTORS, PHONE, ROOMS, Home, fixed_window
 
 KITCHEN = dict(zip(COLLECTORS, ROOMS["kitchen"], strict=True))
@@ -141,3 +146,67 @@ def test_slow_senders_that_give_only_readings_are_joined_too():
         home.wait(10)
     assert scans(home) == [KITCHEN] * 7
     assert set(home.positioner.devices) == {"phone"}
+
+
+def site_of_radios(tunings_s, phone_mhz, tablet_mhz, out_of_range=()):
+    """The scans of a phone that sends short bursts, from real collectors on simulated radios."""
+    noise, windows = random.Random(0), []
+    bursts_s = [1020 + 7 * number + 2 * noise.random() for number in range(80)]
+
+    class Radio(Rig):
+        drained_s = 0
+
+        def drain(self, read):
+            since_s, self.drained_s = max(self.drained_s, self.arrived_s), self.now_s
+            if self.mhz == phone_mhz and self.name not in out_of_range:
+                for _ in range(5 * (bisect(bursts_s, self.now_s) - bisect(bursts_s, since_s))):
+                    read(data(dbm=KITCHEN[self.name], mhz=phone_mhz))
+            return super().drain(read)
+
+    devices = {PHONE: phone_mhz, "02:00:00:00:00:a2": tablet_mhz}
+    air = {mhz: [beacon(mhz=mhz)] for mhz in (2437, 5180)}
+    air[tablet_mhz].append(data("02:00:00:00:00:a2", mhz=tablet_mhz))
+    for seed, (name, tuning_s) in enumerate(zip(COLLECTORS, tunings_s, strict=True)):
+        radio = Radio(air, tuning_s, seed)
+        radio.name = name
+        for window in radio.fixed_windows(devices, 600):
+            windows.append((datetime.fromisoformat(window.time).timestamp() - 1000, name, window))
+    home = Home()
+    for end_s, name, window in sorted(windows, key=lambda each: each[:2]):
+        home.wait(end_s - home.time_s)
+        home.send(name, encode(window))
+    return scans(home)
+
+
+QUICK_S, SLOW_S = (0.003, 0.003), (0.43, 0.58)
+
+
+@pytest.mark.parametrize("tunings_s", [[QUICK_S, SLOW_S, QUICK_S], [SLOW_S, QUICK_S, SLOW_S]])
+def test_slow_and_quick_radios_do_not_take_a_missed_burst_for_silence(tunings_s):
+    heard = site_of_radios(tunings_s, 2437, 5180)
+    assert sum(None in scan.values() for scan in heard) > 20
+    assert not [scan for scan in heard if -100 in scan.values()]
+
+
+@pytest.mark.parametrize("tablet_mhz", [2437, 5180])
+@pytest.mark.parametrize("tuning_s", [QUICK_S, SLOW_S])
+def test_a_radio_that_was_on_the_channel_at_the_time_is_still_silent(tuning_s, tablet_mhz):
+    """It spends up to a fifth of its time in search of the phone, and some in tuning."""
+    heard = site_of_radios([tuning_s] * 3, 2437, tablet_mhz, out_of_range=["pi-b"])
+    assert sum(scan["pi-b"] == -100 for scan in heard) > 0.6 * len(heard) > 15
+
+
+def test_link_addresses_are_passed_on_and_only_who_knows_them_can_be_silent():
+    home, links = Home(), {PHONE: ["7a:00:00:00:00:01"]}
+    home.live(3)
+    for _ in range(4):
+        home.send("pi-a", fixed_window(-45, link_macs={**links, OTHER_AP: ["7a:00:00:00:00:99"]}))
+        home.send("pi-b", fixed_window(None, link_macs={}))
+        home.send("pi-c", fixed_window(None))
+        home.wait(1)
+    assert json.loads(home.said("listen")[-1])["link_macs"] == links
+    assert [scan["pi-b"] for scan in scans(home)] == [None, None, None, -100]
+    assert {scan["pi-c"] for scan in scans(home)} == {None}
+    home.positioner.enrol({}, ["phone"], home.now)
+    home.wait(1)
+    assert "7a:00" not in home.said("listen")[-1]

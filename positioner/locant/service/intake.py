@@ -4,7 +4,8 @@ from collections.abc import Collection, Mapping, Sequence
 
 from locant.service.collectors import Collector
 from locant.service.drops import Drops
-from locant.service.joining import Joiner, Reading, Report
+from locant.service.joining import Joiner, Reading, Report, timing_of
+from locant.service.link_relay import LinkRelay
 from locant.survey.sighting import Sighting
 from locant_common.errors import LocantError
 from locant_common.link import Message
@@ -35,6 +36,7 @@ class Intake:
         self.enrolled: Collection[str] = ()
         self._fixed: dict[str, Collector] = {}
         self._joiner = Joiner()
+        self.links = LinkRelay()
 
     def enrol(self, devices: Mapping[str, Sequence[str]]) -> None:
         for device in set(self.enrolled) - set(devices):
@@ -42,6 +44,7 @@ class Intake:
         self.enrolled = set(devices)
         self.device_of_mac = {mac: name for name, macs in devices.items() for mac in macs}
         self.device_mhz = {m: mhz for m, mhz in self.device_mhz.items() if m in self.device_of_mac}
+        self.links.keep(self.device_of_mac)
 
     def forget(self, name: str) -> None:
         self.collectors.pop(name, None)
@@ -143,20 +146,23 @@ class Intake:
         self._fixed[name] = collector
         frames = {source_key(mac): count for mac, count in (window.frames or {}).items()}
         channels = {source_key(mac): mhz for mac, mhz in (window.source_mhz or {}).items()}
+        visits, times = timing_of(window, collector.heard_s)
+        relayed_s = self.links.hear(window, self.device_of_mac, now_s)
         readings: dict[str, Reading] = {}
         for mac, dbm in scan.items():
             device = self.device_of_mac.get(mac)
             if device is None or dbm == SILENT_DBM:
                 continue
-            reading = Reading(dbm, frames.get(mac), channels.get(mac))
+            reading = Reading(
+                dbm, frames.get(mac), channels.get(mac), times.get(mac, ()), relayed_s.get(mac)
+            )
             if dbm is not None and reading.mhz:
                 self.device_mhz[mac] = reading.mhz
             if device not in readings or _weight(reading) > _weight(readings[device]):
                 readings[device] = reading
         heard_s, period_s = collector.heard_s, collector.period_s
-        report = Report(
-            name, heard_s - period_s, heard_s, period_s, window.frequencies_mhz, readings
-        )
+        listened = window.frequencies_mhz, visits, window.link_macs is not None
+        report = Report(name, heard_s - period_s, heard_s, period_s, *listened, readings)
         return self._joiner.add(report, self.listening_fixed(now_s), now_s)
 
 

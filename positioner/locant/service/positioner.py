@@ -218,5 +218,6 @@ class Positioner:
             macs=list(self.intake.device_of_mac),
             device_mhz=self.intake.device_mhz,
             sources=mobile.listen_sources if mobile else [],
+            link_macs=self.intake.links.addresses.by_mac,
             frequencies_mhz=mobile.frequencies_mhz if mobile else [],
         )
