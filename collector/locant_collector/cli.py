@@ -183,10 +183,12 @@ def _need_linux() -> None:
 
 
 def _sink(settings: Settings, *, replay: bool) -> Sink:
-    from locant_collector.sinks import Printer, Publisher
+    from locant_collector.sinks import Printer
 
     if settings.broker is None:
         return Printer()
+    from locant_collector.publisher import Publisher
+
     return Publisher(settings.broker, settings.topics, settings.name, settings.mode, replay=replay)
 
 

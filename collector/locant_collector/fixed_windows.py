@@ -6,6 +6,7 @@ from collections.abc import Collection
 
 from locant_collector.channels import overlaps
 from locant_collector.multilink import announcement
+from locant_collector.radiotap import BEACON
 from locant_collector.windows import Windower, address_of, addresses_of
 from locant_common.link_addresses import LinkAddresses
 from locant_common.messages import Listen, Window
@@ -30,6 +31,7 @@ class FixedWindower(Windower):
         self._links = LinkAddresses()
         self._told_links: dict[str, list[str]] = {}
         self._link_owners: dict[bytes, bytes] = {}
+        self._beacon_mhz: set[int] = set()
         self._heard_by_link: set[str] = set()
         self._frame_times = defaultdict[str, Counter[tuple[int, float]]](Counter)
 
@@ -60,6 +62,7 @@ class FixedWindower(Windower):
         self, now_s: float, unix_s: float, duration_s: float, tuned_mhz: Collection[int] | None
     ) -> Window | None:
         by_link, frame_times = self._heard_by_link, self._frame_times
+        self.beacon_mhz = self._beacon_mhz
         window = super().close(now_s, unix_s, duration_s, tuned_mhz)
         if window is not None:
             heard = {mac for mac, dbm in window.rss_dbm.items() if dbm is not None}
@@ -73,6 +76,7 @@ class FixedWindower(Windower):
 
     def discard(self) -> None:
         super().discard()
+        self._beacon_mhz = set()
         self._heard_by_link, self._frame_times = set(), defaultdict(Counter)
 
     def _index_links(self) -> None:
@@ -83,6 +87,8 @@ class FixedWindower(Windower):
         }
 
     def _admit(self, sender: bytes, mhz: int, kind: int) -> bytes | None:
+        if mhz and kind == BEACON:
+            self._beacon_mhz.add(mhz)
         source = sender if sender in self.enrolled else self._link_owners.get(sender)
         if source is not None:
             mac = self.enrolled[source]

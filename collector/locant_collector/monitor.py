@@ -31,6 +31,7 @@ class MonitorBackend:
         self._arrived_s: float | None = None  # On the present channel, while a visit lasts.
         self._missed_mhz: set[int] = set()  # Visited, but we cannot vouch for a silence there.
         self._mhz: int | None = None
+        self._frames_before_visit = 0
         self._tunings_s = deque[float](maxlen=9)
         self._leave_s = self._drained_s = 0.0
         self.wait_s = 0.0
@@ -62,7 +63,7 @@ class MonitorBackend:
         if self._mhz and self._arrived_s is not None:
             self._stays.append((self._mhz, self._arrived_s, time.monotonic()))
             self._arrived_s = None
-        carried_mhz = self._windower.visit_mhz - {0}
+        carried_mhz = self._windower.channels_since(self._frames_before_visit)
         if self._mhz and carried_mhz and self._mhz not in carried_mhz:
             self._missed_mhz.add(self._mhz)  # The driver agreed to tune, but stayed where it was.
         return any(map(self._begin, self._visits))
@@ -79,7 +80,7 @@ class MonitorBackend:
             self._tunings_s.append(arrived_s - asked_s)
         self._mhz, self._arrived_s = visit.mhz, arrived_s
         self._drain()  # What still waits is from the channel before.
-        self._windower.visit_mhz.clear()
+        self._frames_before_visit = self._windower.frames
         if visit.turn_s is None:
             self._leave_s = arrived_s + visit.dwell_s
         else:
@@ -95,7 +96,6 @@ class MonitorBackend:
         if self._radio.channels_mhz:
             tuning_s = median_low(self._tunings_s or [0.0])
             self._visits = self._schedule.visits(self._radio.channels_mhz, self._opened_s, tuning_s)
-            self._windower.visit_mhz.clear()
             self._move_on()
         else:
             self._leave_s = self._opened_s + self._window_s

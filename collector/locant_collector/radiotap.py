@@ -34,7 +34,7 @@ _CONTROL_WITH_TRANSMITTER = (2, 3, 4, 5, 8, 9, 10, 11)
 _MANAGEMENT_KINDS = {0: JOINING, 2: JOINING, 4: PROBE, 5: BEACON, 8: BEACON, 11: JOINING}
 _DS_PARAMETERS, _HT_OPERATION = 3, 61
 _PROBE_RESPONSE = 0x50
-_CAPABILITIES_AT, _TAGS_AT = 10, 12  # In the body of a beacon or a probe response.
+_TAGS_AT = 12  # In the body of a beacon or a probe response.
 ESS = 0x1  # The capability bit of an access point.
 
 
@@ -78,22 +78,21 @@ def parse(data: bytes) -> Frame | None:
         start, flags_at, mhz_at, signal_at = _layout(data[:end])
         if not signal_at or (flags_at and data[flags_at] & _BAD_FCS):
             return None
-        kind = _KINDS[data[start]]
+        control = data[start]
+        kind = _KINDS[control]
         if kind is None:
             return None
-        sender = data[start + 10 : start + 16]
-        if data[start] & 4:  # In a control frame, the group bit signals bandwidth.
-            sender = bytes((sender[0] & 0xFE,)) + sender[1:]
     except IndexError:
         raise BadFrame from None
-    dbm = data[signal_at] - 256  # So 0, which drivers give for "unknown", falls out of range.
-    if len(sender) < 6 or not WEAKEST_DBM <= dbm < STRONGEST_DBM:
+    sender = data[start + 10 : start + 16]
+    dbm = _DBM[data[signal_at]]
+    if dbm is None or len(sender) < 6:
         raise BadFrame
-    mhz = data[mhz_at] | data[mhz_at + 1] << 8 if mhz_at else 0
-    if data[start] == _PROBE_RESPONSE and _is_peer(data, start):
-        kind = PEER_RESPONSE
-    elif kind == BEACON and 0 < mhz < FIRST_6_GHZ_MHZ and _announced_mhz(data, start, mhz) != mhz:
-        kind = LEAKED_BEACON
+    mhz = data[mhz_at] + 256 * data[mhz_at + 1] if mhz_at else 0
+    if kind == BEACON:
+        return sender, dbm, mhz, _kind_of_beacon(data, start, mhz)
+    if control & 4:  # In a control frame, the group bit signals bandwidth.
+        sender = bytes((sender[0] & 0xFE,)) + sender[1:]
     return sender, dbm, mhz, kind
 
 
@@ -115,26 +114,25 @@ def _layout(head: bytes) -> tuple[int, int, int, int]:
     return length, offsets.get(_FLAGS_BIT, 0), mhz_at, offsets.get(_SIGNAL_BIT, 0)
 
 
-def _is_peer(data: bytes, start: int) -> bool:
-    at = body_at(data, start) + _CAPABILITIES_AT
-    return at < len(data) and not data[at] & ESS
-
-
 def body_at(data: bytes, start: int) -> int:
     """Where a management frame's body begins, given where its header does."""
     return start + (28 if data[start + 1] & 0x80 else 24)  # The order bit adds an HT control field.
 
 
-def _announced_mhz(data: bytes, start: int, default_mhz: int) -> int:
-    """The channel that a beacon says it is on."""
-    at = body_at(data, start) + _TAGS_AT
-    end = len(data) - 2
-    while at < end:
-        tag, size = data[at], data[at + 1]
-        if (tag == _DS_PARAMETERS and size == 1) or (tag == _HT_OPERATION and size == 22):
-            return channel_mhz(data[at + 2]) if data[at + 2] else default_mhz
-        at += size + 2
-    return default_mhz
+def _kind_of_beacon(data: bytes, start: int, mhz: int) -> int:
+    """Whether a beacon or probe response is an access point's, on the channel that it names."""
+    at, end = body_at(data, start) + _TAGS_AT, len(data) - 2
+    # The two bytes of capabilities come just before the tags.
+    if data[start] == _PROBE_RESPONSE and at <= end + 3 and not data[at - 2] & ESS:
+        return PEER_RESPONSE
+    if 0 < mhz < FIRST_6_GHZ_MHZ:
+        while at < end:
+            size = data[at + 1]
+            if size == _CHANNEL_TAG_SIZES[data[at]]:
+                number = data[at + 2]
+                return LEAKED_BEACON if number and _CHANNEL_MHZ[number] != mhz else BEACON
+            at += size + 2
+    return BEACON
 
 
 def _kind(frame_control: int) -> int | None:
@@ -148,4 +146,9 @@ def _kind(frame_control: int) -> int | None:
     return None
 
 
+# What each value of a byte means. Looking it up is quicker than working it out for every frame.
 _KINDS = [_kind(frame_control) for frame_control in range(256)]
+_CHANNEL_MHZ = [channel_mhz(number) for number in range(256)]
+_CHANNEL_TAG_SIZES = [{_DS_PARAMETERS: 1, _HT_OPERATION: 22}.get(tag, -1) for tag in range(256)]
+# A signed byte. So 0, which drivers give for "unknown", falls out of range.
+_DBM = [dbm if WEAKEST_DBM <= dbm < STRONGEST_DBM else None for dbm in range(-256, 0)]

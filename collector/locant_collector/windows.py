@@ -18,6 +18,7 @@ MAX_UNHEARD = 256
 MAX_CHANNELS = 512
 MAX_SOURCE_CHANNELS = 128  # More than the three bands have.
 LATELY_S = 30.0
+_ON_ANY_CHANNEL = (PROBE, PEER_RESPONSE)
 
 
 @dataclass(slots=True)
@@ -38,41 +39,40 @@ class Windower(FrameReader):
         super().__init__()
         self.frames = 0  # From anyone: the sign that the radio hears.
         self.empty_windows = 0  # Closed without a frame: the sign that it does not.
-        self.beacon_mhz: set[int] = set()  # Where the last closed window heard access points.
-        self.visit_mhz: set[int] = set()  # Of the frames since the caller last cleared it.
+        self.beacon_mhz: set[int] = set()  # In fixed mode: where the last window heard beacons.
         # How far into the window the next frames arrived, if the caller says so.
         self.offset_s: float | None = None
         self._heard_before_mhz: set[int] = set()
         self._sums: dict[bytes, dict[int, _Sum]] = {}  # By source and channel.
-        self._heard_mhz: set[int] = set()
-        self._beacon_mhz: set[int] = set()
+        self._last_frame: dict[int, int] = {}  # By channel: the number of its latest frame.
 
     def add(self, frame: Frame) -> None:
         sender, dbm, mhz, kind = frame
-        self.frames += 1
-        self._heard_mhz.add(mhz)
-        self.visit_mhz.add(mhz)
-        if kind == BEACON:
-            self._beacon_mhz.add(mhz)
+        self.frames = self._last_frame[mhz] = number = self.frames + 1
         source = self._admit(sender, mhz, kind)
         if source is None:
             return
-        try:
-            sum_ = self._sums[source][mhz]
-        except KeyError:
-            sums = self._sums.setdefault(source, {})
+        sums = self._sums.get(source)
+        if sums is None:
+            sums = self._sums[source] = {}
+        sum_ = sums.get(mhz)
+        if sum_ is None:
             if len(sums) >= MAX_SOURCE_CHANNELS:
                 self.dropped_frames += 1
                 return
             sum_ = sums[mhz] = _Sum()
         sum_.total_dbm += dbm
         sum_.frames += 1
-        if kind not in (PROBE, PEER_RESPONSE):
-            sum_.last_own = self.frames
+        if kind not in _ON_ANY_CHANNEL:
+            sum_.last_own = number
+
+    def channels_since(self, frames: int) -> set[int]:
+        """Where the open window has heard frames since their count was at this."""
+        return {mhz for mhz, number in self._last_frame.items() if mhz and number > frames}
 
     def discard(self) -> None:
         """Forget the open window, which a fault has cut short."""
-        self._sums, self._heard_mhz, self._beacon_mhz = {}, set(), set()
+        self._sums, self._last_frame = {}, {}
 
     def close(
         self, now_s: float, unix_s: float, duration_s: float, tuned_mhz: Collection[int] | None
@@ -81,22 +81,29 @@ class Windower(FrameReader):
 
         `tuned_mhz` is where the radio listened. If that is not known, only frames can prove it.
         """
-        sums, heard_mhz, self.beacon_mhz = self._sums, self._heard_mhz, self._beacon_mhz - {0}
+        sums, heard_mhz = self._sums, set(self._last_frame)
         self.discard()
         if not heard_mhz:
             self.empty_windows += 1
             return None
         if tuned_mhz is None and heard_mhz != {0}:
             tuned_mhz = heard_mhz - {0}
-        readings = {mac.hex(":"): _reading(by_mhz) for mac, by_mhz in sums.items()}
+        rss_dbm: dict[str, float | None] = {}
+        frames, source_mhz = {}, {}
+        for address, by_mhz in sums.items():
+            mac = address.hex(":")
+            total_dbm, count, mhz = _without_leaks(by_mhz)
+            rss_dbm[mac], frames[mac] = round(100 * total_dbm / count) / 100, count
+            if mhz:
+                source_mhz[mac] = mhz
         window = Window(
             mode=self.mode,
             time=timestamp(unix_s),
             duration_s=round(duration_s, 3),
             frequencies_mhz=None if tuned_mhz is None else sorted(tuned_mhz)[:MAX_CHANNELS],
-            rss_dbm={mac: dbm for mac, (dbm, _, _) in readings.items()},
-            frames={mac: frames for mac, (_, frames, _) in readings.items()},
-            source_mhz={mac: mhz for mac, (_, _, mhz) in readings.items() if mhz},
+            rss_dbm=rss_dbm,
+            frames=frames,
+            source_mhz=source_mhz,
         )
         self._complete(window, now_s)
         return window
@@ -111,8 +118,8 @@ class Windower(FrameReader):
         A radio that dies in mid-round leaves the other channels empty. So a channel that has just
         fallen silent counts only from the next window on, which a dead radio never sends.
         """
-        doubtful_mhz = self._heard_before_mhz - self._heard_mhz
-        self._heard_before_mhz = set(self._heard_mhz)
+        doubtful_mhz = self._heard_before_mhz.difference(self._last_frame)
+        self._heard_before_mhz = set(self._last_frame)
         return set(tuned_mhz) - doubtful_mhz
 
     @abstractmethod
@@ -168,19 +175,19 @@ class MobileWindower(Windower):
             window.rss_dbm[mac], window.frames[mac] = dbm, 0
 
 
-def _reading(sums: dict[int, _Sum]) -> tuple[float, int, int]:
-    """A source's mean dBm, frames and own channel (0 if it only probed), without leaks."""
+def _without_leaks(sums: dict[int, _Sum]) -> tuple[int, int, int]:
+    """A source's total dBm, frames and own channel (0 if it only probed)."""
+    if len(sums) == 1:  # As nearly always, and this is much quicker.
+        [(mhz, one)] = sums.items()
+        return one.total_dbm, one.frames, mhz if one.last_own else 0
     kept = _strongest(sums).values()
-    frames = sum(one.frames for one in kept)
     own = _strongest({mhz: one for mhz, one in sums.items() if one.last_own})
     own_mhz = max(own, key=lambda mhz: own[mhz].last_own, default=0)
-    return round(sum(one.total_dbm for one in kept) / frames, 2), frames, own_mhz
+    return sum(one.total_dbm for one in kept), sum(one.frames for one in kept), own_mhz
 
 
 def _strongest(sums: dict[int, _Sum]) -> dict[int, _Sum]:
     """The channels that no stronger one overlaps."""
-    if len(sums) < 2:
-        return sums
     dbm = {mhz: one.total_dbm / one.frames for mhz, one in sums.items()}
     return {
         mhz: one

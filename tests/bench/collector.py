@@ -21,6 +21,7 @@ from tests.support import COLLECTOR, SHARED, Mosquitto, free_port, program, runn
 
 FRAMES = 400_000
 SCAPY_FRAMES = 5000  # All of them would take it minutes, and its rate does not depend on the count.
+TRANSMITTERS = 300
 REPEATS = 3
 LIVE_S = 10
 SNIFF = """
@@ -46,35 +47,50 @@ def air():
     return "made-up frames", [rng.choice(kinds)(stranger(rng.randrange(50))) for _ in range(9999)]
 
 
-def cpu_s(*command):
+def short_beacons():
+    """tshark's best case and our worst: little to dissect, and many sources in every window."""
+    rng = random.Random(1)
+    senders = (rng.randrange(TRANSMITTERS) for _ in range(FRAMES))
+    return [
+        beacon(stranger(n), rng.randrange(-90, -30), 2412 + n % 3 * 25, channel=1 + n % 3 * 5)
+        for n in senders
+    ]
+
+
+def times_s(*command):
+    """The CPU time and the wall time of a command."""
+
     def spent_s():
         return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
 
-    before_s = spent_s()
+    before_s, started_s = spent_s(), time.monotonic()
     subprocess.run(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL, check=True)
-    return spent_s() - before_s
+    return spent_s() - before_s, time.monotonic() - started_s
 
 
-def offline(folder, frames):
-    print("| Format | locant, frames/s | scapy `sniff` | tshark | Against scapy | Against tshark |")
-    print("|---|--:|--:|--:|--:|--:|")
+def offline(folder, inputs):
+    print("| Input | Format | locant, frames/s | scapy `sniff` | tshark | tshark, by wall time |")
+    print("|---|---|--:|--:|--:|--:|")
     fields = ["-T", "fields", "-e", "wlan.ta", "-e", "radiotap.dbm_antsignal"]
-    for build in (pcap, pcapng):
+    for (name, frames), build in itertools.product(inputs.items(), (pcap, pcapng)):
         path = folder / build.__name__
         path.write_bytes(build((n / 1000, frames[n % len(frames)]) for n in range(FRAMES)))
         sniff = [sys.executable, "-c", SNIFF, path, str(SCAPY_FRAMES)]
         rounds = [
             (
-                FRAMES / cpu_s(COLLECTOR, "replay", path, "--speed", "0"),
-                SCAPY_FRAMES / float(subprocess.check_output(sniff, stderr=subprocess.DEVNULL)),
-                FRAMES / cpu_s(program("tshark"), "-n", "-r", path, *fields),
+                *times_s(COLLECTOR, "replay", path, "--speed", "0"),
+                *times_s(program("tshark"), "-n", "-r", path, *fields),
+                float(subprocess.check_output(sniff, stderr=subprocess.DEVNULL)),
             )
             for _ in range(REPEATS)
         ]
-        ours, scapy, tshark = map(median, zip(*rounds, strict=True))
+        ours_s, our_wall_s, tshark_s, tshark_wall_s, scapy_s = map(
+            median, zip(*rounds, strict=True)
+        )
+        ours, scapy, tshark = FRAMES / ours_s, SCAPY_FRAMES / scapy_s, FRAMES / tshark_s
         print(
-            f"| {build.__name__} | {ours:,.0f} | {scapy:,.0f} | {tshark:,.0f} "
-            f"| {ours / scapy:.0f}x | {ours / tshark:.1f}x |"
+            f"| {name} | {build.__name__} | {ours:,.0f} | {scapy:,.0f} ({ours / scapy:.0f}x) "
+            f"| {tshark:,.0f} ({ours / tshark:.1f}x) | {tshark_wall_s / our_wall_s:.1f}x |"
         )
 
 
@@ -129,7 +145,7 @@ def memory(tap):
 
 def start_up():
     commands = [(COLLECTOR, "--help"), (sys.executable, "-c", "import click")]
-    rounds = [[cpu_s(*command) for command in commands] for _ in range(15)]
+    rounds = [[times_s(*command)[0] for command in commands] for _ in range(15)]
     ours_s, click_s = map(median, zip(*rounds, strict=True))
     print("\n| `--help`, ms | `import click`, ms | Ratio |\n|--:|--:|--:|")
     print(f"| {ours_s * 1000:.0f} | {click_s * 1000:.0f} | {ours_s / click_s:.1f}x |")
@@ -137,9 +153,9 @@ def start_up():
 
 def main():
     name, frames = air()
-    print(f"{FRAMES:,} frames, repeated from {name}; by CPU time.\n")
+    print(f"{FRAMES:,} frames; by CPU time, unless it says otherwise.\n")
     with tempfile.TemporaryDirectory() as folder:
-        offline(Path(folder), frames)
+        offline(Path(folder), {name: frames, "short beacons": short_beacons()})
         with namespace():
             tap = Tap()
             live(Path(folder), tap, frames)

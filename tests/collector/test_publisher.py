@@ -5,7 +5,7 @@ from contextlib import closing
 
 import pytest
 
-from locant_collector.sinks import Publisher
+from locant_collector.publisher import Publisher
 from locant_common.broker import broker_from
 from locant_common.messages import Window
 from locant_common.topics import Topics

@@ -1,6 +1,7 @@
 import gzip
 import json
 import random
+import struct
 import subprocess
 import sys
 import time
@@ -8,6 +9,7 @@ import time
 import pytest
 
 from locant_collector.capture import CaptureError, read_capture
+from locant_collector.pcap import frames_in
 from locant_common.messages import Window, decode
 from tests.collector.frames import (
     AP,
@@ -21,7 +23,7 @@ from tests.collector.frames import (
     stranger,
     windows,
 )
-from tests.support import COLLECTOR, free_port, running, shared
+from tests.support import COLLECTOR, free_port, program, running, shared
 
 THREE_SECONDS = [(n / 10 + 0.05, beacon(dbm=-50 - n // 10)) for n in range(26)]
 
@@ -131,6 +133,48 @@ def test_fuzzed_captures_raise_only_our_own_error(tmp_path, build):
         except CaptureError:
             refused += 1
     assert refused > 100
+
+
+@pytest.mark.parametrize("kind", ["pcap", "nsecpcap", "pcapng"])
+def test_real_captures_read_as_tshark_reads_them(tmp_path, kind):
+    """The pcapng has two interfaces, one of which counts nanoseconds."""
+    nano, path = tmp_path / "nano", tmp_path / kind
+    real = shared("captures", "macos-vht.pcap"), shared("captures", "linux-6g.pcapng")
+    subprocess.run([program("editcap"), "-F", "nsecpcap", real[0], nano], check=True)
+    subprocess.run([program("mergecap"), "-F", kind, "-w", path, nano, real[1]], check=True)
+    fields = "-T", "fields", "-e", "frame.time_epoch", "-e", "frame.cap_len"
+    listed = subprocess.check_output([program("tshark"), "-r", path, *fields], text=True)
+    rows = map(str.split, listed.replace(".", "").splitlines())
+    expected = [(int(time_ns) // 1000, int(size)) for time_ns, size in rows]
+    assert [(time_us, len(raw)) for time_us, raw in read_capture(str(path))] == expected
+    assert len(expected) == 67
+
+
+@pytest.mark.parametrize("order", "<>")
+def test_every_kind_of_packet_block_is_read_in_either_byte_order_and_in_any_pieces(order):
+    def block(kind, layout, *values):
+        body = struct.pack(order + layout, *values)
+        length = struct.pack(f"{order}I", len(body) + 12)
+        return struct.pack(f"{order}I", kind) + length + body + length
+
+    section = (
+        block(0x0A0D0D0A, "IHHq", 0x1A2B3C4D, 1, 0, -1)
+        + block(1, "HxxIHHB3x", 127, 0, 9, 1, 0x81)  # It counts half seconds.
+        + block(1, "HxxI", 1, 0)
+        + block(6, "5I4s", 0, 0, 3, 3, 3, b"new")
+        + block(6, "5I8s", 1, 0, 0, 8, 8, b"Ethernet")
+        + block(5, "3I", 0, 0, 0)
+        + block(2, "HH4I4s", 0, 7, 0, 4, 3, 3, b"old")
+        + block(3, "I8s", 6, b"simple")
+    )
+    old = struct.pack(f"{order}IHH8I3s", 0xA1B2C3D4, 2, 4, 0, 0, 99, 127, 1, 5, 3, 3, b"one")
+    for capture, expected in (
+        (pcapng([]) + section, [(1_500_000, b"new"), (2_000_000, b"old"), (2_000_000, b"simple")]),
+        (old, [(1_000_005, b"one")]),
+    ):
+        for size in (1, 7, 999):
+            pieces = (capture[at : at + size] for at in range(0, len(capture), size))
+            assert list(frames_in(pieces)) == expected
 
 
 def test_flat_out_nothing_is_lost_on_the_way_to_a_broker(mosquitto):

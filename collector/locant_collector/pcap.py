@@ -1,0 +1,148 @@
+"""The pcap and pcapng formats, as the IETF's drafts describe them. No I/O: chunks in, frames out.
+
+scapy's readers took longer than all the rest of a replay, and take damage for an ordinary end.
+"""
+
+import struct
+from collections.abc import Callable, Iterator
+from itertools import chain
+
+MAX_BLOCK_BYTES = 16 * 1024 * 1024  # Wireshark's limit too.
+_RADIOTAP = 127
+_LAST_US = 253_402_214_400 * 10**6  # Dates end with the year 9999.
+_FILE_HEADER_BYTES, _RECORD_HEADER_BYTES = 24, 16
+_PCAP_MAGIC = {  # The byte order, and how many of the time's fractions make a microsecond.
+    b"\xd4\xc3\xb2\xa1": ("<", 1),
+    b"\xa1\xb2\xc3\xd4": (">", 1),
+    b"\x4d\x3c\xb2\xa1": ("<", 1000),
+    b"\xa1\xb2\x3c\x4d": (">", 1000),
+}
+_SECTION_MAGIC = b"\x0a\x0d\x0d\x0a"
+_SECTION_ORDER = {b"\x4d\x3c\x2b\x1a": "<", b"\x1a\x2b\x3c\x4d": ">"}
+_SECTION, _INTERFACE, _OLD_PACKET, _SIMPLE_PACKET, _ENHANCED_PACKET = 0x0A0D0D0A, 1, 2, 3, 6
+_TIMED_PACKETS = (_ENHANCED_PACKET, _OLD_PACKET)
+_SMALLEST_BLOCK_BYTES = 12  # Its type, and its length before and after the body.
+_RESOLUTION_OPTION = 9
+
+TimedFrames = Iterator[tuple[int, bytes]]  # Each frame's Unix time in microseconds, and its bytes.
+_Interface = tuple[int, int, int]  # Its link type, snap length, and clock's ticks a second.
+Unpacker = Callable[[bytes, int], tuple[int, ...]]
+
+
+class NotACapture(Exception):
+    pass
+
+
+class Damaged(Exception):
+    """Raised after the frames that come before the damage."""
+
+
+class NoRadiotap(Exception):
+    """Its argument is the link type that the capture has instead."""
+
+
+def frames_in(chunks: Iterator[bytes]) -> TimedFrames:
+    """Read a capture that comes in pieces of any size. A frame is given as soon as it is whole."""
+    head = b""
+    for chunk in chunks:
+        head += chunk
+        if len(head) >= _FILE_HEADER_BYTES:
+            break
+    else:
+        raise NotACapture
+    if head[:4] in _PCAP_MAGIC:
+        return _pcap_frames(head, chunks)
+    if head[:4] == _SECTION_MAGIC and head[8:12] in _SECTION_ORDER:
+        return _pcapng_frames(chain([head], chunks))
+    raise NotACapture
+
+
+def _pcap_frames(head: bytes, chunks: Iterator[bytes]) -> TimedFrames:
+    order, per_us = _PCAP_MAGIC[head[:4]]
+    link_type = struct.unpack_from(f"{order}I", head, 20)[0]
+    if link_type & 0xFFFF != _RADIOTAP:  # The upper bits describe the checksum.
+        raise NoRadiotap(link_type)
+    record_header = struct.Struct(f"{order}3I").unpack_from
+    data, at = b"", 0
+    for chunk in chain([head[_FILE_HEADER_BYTES:]], chunks):
+        data, at = data[at:] + chunk, 0
+        size = len(data)
+        while (start := at + _RECORD_HEADER_BYTES) <= size:
+            seconds, fraction, length = record_header(data, at)
+            if start + length > size:
+                if length > MAX_BLOCK_BYTES:
+                    raise Damaged
+                break
+            at = start + length
+            yield seconds * 1_000_000 + fraction // per_us, data[start:at]
+    if at < len(data):
+        raise Damaged
+
+
+def _pcapng_frames(chunks: Iterator[bytes]) -> TimedFrames:
+    interfaces: list[_Interface] = []  # Of the present section.
+    link_types: dict[int, None] = {}
+    order, time_us = "<", 0
+    block_header, packet_header = _headers(order)
+    data, at = b"", 0
+    try:
+        for chunk in chunks:
+            data, at = data[at:] + chunk, 0
+            size = len(data)
+            while at + _SMALLEST_BLOCK_BYTES <= size:
+                kind, length = block_header(data, at)
+                if kind == _SECTION:  # Its type reads the same in both byte orders.
+                    order, interfaces = _SECTION_ORDER[data[at + 8 : at + 12]], []
+                    block_header, packet_header = _headers(order)
+                    kind, length = block_header(data, at)
+                if not _SMALLEST_BLOCK_BYTES <= length <= MAX_BLOCK_BYTES:
+                    raise Damaged
+                end = at + length + -length % 4
+                if end > size:
+                    break
+                block, at = at, end
+                if block_header(data, end - 8)[1] != length:  # It ends with its length again.
+                    raise Damaged
+                if kind in _TIMED_PACKETS:
+                    number, high, low, captured = packet_header(data, block)
+                    if kind == _OLD_PACKET:  # It shares that field with a count of drops.
+                        number = struct.unpack_from(f"{order}H", data, block + 8)[0]
+                    link_type, _, ticks_per_s = interfaces[number]
+                    start, time_us = block + 28, (high << 32) + low
+                    if ticks_per_s != 1_000_000:
+                        time_us = time_us * 1_000_000 // ticks_per_s
+                elif kind == _SIMPLE_PACKET:  # It has no time of its own.
+                    link_type, snap_bytes, _ = interfaces[0]
+                    sent = struct.unpack_from(f"{order}I", data, block + 8)[0]
+                    start, captured = block + 12, min(sent, snap_bytes or sent)
+                else:
+                    if kind == _INTERFACE:
+                        interfaces.append(_interface(order, data[block + 8 : end - 4]))
+                        link_types[interfaces[-1][0]] = None
+                    continue
+                if link_type == _RADIOTAP:
+                    if start + captured > end - 4 or time_us > _LAST_US:
+                        raise Damaged
+                    yield time_us, data[start : start + captured]
+    except (LookupError, struct.error):  # An unknown interface or byte order, or too short a block.
+        raise Damaged from None
+    if link_types and _RADIOTAP not in link_types:
+        raise NoRadiotap(next(iter(link_types)))
+    if at < len(data):
+        raise Damaged
+
+
+def _headers(order: str) -> tuple[Unpacker, Unpacker]:
+    """Readers of a block's type and length, and of a packet's interface, time and length."""
+    return struct.Struct(f"{order}2I").unpack_from, struct.Struct(f"{order}8x4I").unpack_from
+
+
+def _interface(order: str, body: bytes) -> _Interface:
+    link_type, snap_bytes = struct.unpack_from(f"{order}HxxI", body)
+    ticks_per_s, at = 1_000_000, 8
+    while at + 4 <= len(body):
+        code, length = struct.unpack_from(f"{order}HH", body, at)
+        if code == _RESOLUTION_OPTION and length == 1:
+            ticks_per_s = (2 if body[at + 4] & 0x80 else 10) ** (body[at + 4] & 0x7F)
+        at += 4 + length + -length % 4
+    return link_type, snap_bytes, ticks_per_s
