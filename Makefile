@@ -1,18 +1,25 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
+# One process for each core, with a file's tests together, as some share a browser or a device.
+PYTEST := OPENBLAS_NUM_THREADS=1 $(BIN)/pytest --numprocesses auto --dist loadfile
 
-.PHONY: demo test bench lab
+.PHONY: demo check quick test bench lab
 
 demo: $(VENV)/.installed
 	$(BIN)/locant demo $(ARGS)
 
-test: $(VENV)/.installed-dev
+check: $(VENV)/.installed-dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
-	$(BIN)/pytest $(ARGS)
+
+quick: check
+	LOCANT_TEST_QUICK=1 $(PYTEST) -q -rfE -m 'not slow' $(ARGS)
+
+test: check
+	$(PYTEST) $(ARGS)
 
 bench: $(VENV)/.installed-dev
 	$(BIN)/python -m tests.bench $(ARGS)

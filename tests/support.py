@@ -21,6 +21,11 @@ LOCANT = str(Path(sys.executable).with_name("locant"))
 COLLECTOR = str(Path(sys.executable).with_name("locant-collector"))
 
 
+def skip_if_quick():
+    if os.environ.get("LOCANT_TEST_QUICK"):
+        pytest.skip("`make quick` uses no system part and no public data")
+
+
 def lacking(reason):
     """Skip for want of a system part or public data. CI has them all, so there it fails."""
     if os.environ.get("CI"):
@@ -29,12 +34,14 @@ def lacking(reason):
 
 
 def program(name):
+    skip_if_quick()
     path = shutil.which(name, path=f"{os.environ['PATH']}:/usr/sbin:/sbin")
     return path or lacking(f"{name} is not installed")
 
 
 def shared(*parts):
     """A public data file. These belong to their authors, and are not in this repository."""
+    skip_if_quick()
     path = SHARED.joinpath(*parts)
     if not path.exists():
         lacking(f"the public data file {'/'.join(parts)} is absent; set LOCANT_TEST_DATA")

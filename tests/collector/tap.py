@@ -10,7 +10,7 @@ from pathlib import Path
 
 from pyroute2 import IPRoute
 
-from tests.support import lacking
+from tests.support import lacking, skip_if_quick
 
 _CLONE_NEWNET, _TUNSETIFF, _TUNSETLINK, _TAP_WITHOUT_INFO = (
     0x40000000,
@@ -28,6 +28,7 @@ def set_link(name, state):
 @contextmanager
 def namespace():
     """Move this thread, and whatever it starts, to a network that has only loopback."""
+    skip_if_quick()
     libc = ctypes.CDLL(None)
     if not Path("/dev/net/tun").exists():
         lacking("there is no /dev/net/tun")

@@ -31,6 +31,8 @@ from tests.learning.sites import (
 from tests.matching.sites import Hall, errors_m
 from tests.tracking.homes import Flat
 
+pytestmark = pytest.mark.slow
+
 OLD, NEW = range(SOURCES // 2), range(SOURCES // 2, SOURCES)
 TEST = anywhere(600, seed=9)
 

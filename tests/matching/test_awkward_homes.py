@@ -6,6 +6,8 @@ import pytest
 from locant import LocantError, Locator, Scans
 from tests.matching.sites import xy_of
 
+pytestmark = pytest.mark.slow
+
 COLLECTORS_M = np.array([(0, 0), (12, 1), (6, 9), (1, 8), (11, 8), (5, 3)])
 ROOMS_M = {"a": (2, 2), "b": (6, 2), "c": (10, 2), "d": (3, 7), "e": (9, 7)}
 GRID_M = np.array([(x, y) for x in range(0, 13, 3) for y in range(0, 10, 3)], float)

@@ -14,6 +14,8 @@ from locant.storage.site import Site
 from tests.commands import imported, relabelled
 from tests.matching.sites import Hall, home
 
+pytestmark = pytest.mark.slow
+
 
 def runs():
     """Three floors with sources of their own, and then a few more spots."""

@@ -14,6 +14,8 @@ from locant.simulation.radio import Air
 from tests.commands import imported, output, relabelled
 from tests.matching.sites import Hall, errors_m, public
 
+pytestmark = pytest.mark.slow
+
 ACCESS_POINTS_M = [(2, 2), (12, 2.5), (4, 10), (11, 10), (7, 6)]
 
 

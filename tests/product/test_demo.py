@@ -7,6 +7,8 @@ from tests.commands import command
 from tests.service.live import locant, retained
 from tests.support import LOCANT, running
 
+pytestmark = pytest.mark.slow
+
 
 def mean_error_m(result):
     assert result.returncode == 0, result.stderr

@@ -24,6 +24,8 @@ from tests.commands import located, output, relabelled, saved
 from tests.matching.sites import Hall
 from tests.service.home import Home
 
+pytestmark = pytest.mark.slow
+
 FORMAT_1 = Path(__file__).parents[1] / "survey" / "format-1.sqlite"
 BUILDING = "Annexe"
 

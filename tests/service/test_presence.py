@@ -8,6 +8,7 @@ from locant_common.link import Message
 from tests.service.home import PHONE, ROOMS, ROOT, Home, survey_of
 
 
+@pytest.mark.slow
 def test_an_hour_of_noise_changes_nothing_and_a_real_move_is_followed():
     home, noise = Home(), random.Random(0)
     for second in range(3600):

@@ -94,6 +94,7 @@ def mutated(data, rng):
     return data
 
 
+@pytest.mark.slow
 @pytest.mark.filterwarnings("error")
 def test_damaged_tables_give_sound_scans_or_a_message(read):
     rng, accepted = random.Random(1), 0

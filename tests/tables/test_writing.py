@@ -14,7 +14,8 @@ from tests.tables.samples import SURVEY, content
 AWKWARD = '=1+1 007 a,b 1.0 -1 NA ? \'a "q" a;b x room mac rss time notes Hall hall #2 100 m -'
 AWKWARD += " max min east north Total"
 NAMES = st.sampled_from([*AWKWARD.split(), "a\r\nb", " a", "a (dbm)", "02:00:00:00:01:01"])
-NAMES |= st.text(st.characters(codec="utf-8"), max_size=4)
+# A byte order mark is no text. Readers drop it anywhere, as joined files have several.
+NAMES |= st.text(st.characters(codec="utf-8", exclude_characters="\ufeff"), max_size=4)
 NUMBERS = st.floats(-1e7, 1e4) | st.sampled_from([float("nan"), 100, 1.234, -60])
 READINGS = st.none() | st.floats(-127, 0) | st.sampled_from([0, -110, -104, -60])
 
@@ -32,6 +33,7 @@ def surveys(draw):
     return replace(scans, source_mhz=dict.fromkeys(scans.sources[: draw(st.integers(0, 1))], 2412))
 
 
+@pytest.mark.slow
 @settings(max_examples=400, derandomize=True, deadline=None, database=None, phases=[Phase.generate])
 @given(surveys())
 def test_what_is_written_reads_back_the_same(tmp_path_factory, scans):

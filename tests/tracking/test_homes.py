@@ -11,6 +11,8 @@ from locant.model.constants import Constants, TrackingConstants
 from tests.matching.sites import KITCHEN, OFFICE, errors_m, flat_with_rooms, home, noisy, public
 from tests.tracking.homes import Flat, changes, scans_to_follow, sure_share, troubles
 
+pytestmark = pytest.mark.slow
+
 every_home = pytest.mark.parametrize(("collectors", "coordinates"), [(3, False), (5, True)])
 
 

@@ -13,6 +13,8 @@ from locant.survey.scans import Scans
 from locant.tracking.rooms import UNKNOWN_ROOM, RoomFilter
 from tests.matching.sites import KITCHEN, OFFICE, ROOMS, home, noisy
 
+pytestmark = pytest.mark.slow
+
 every_set_up = pytest.mark.parametrize(
     ("coordinates", "tracked"), [(False, False), (False, True), (True, False), (True, True)]
 )

@@ -21,8 +21,9 @@ expect.set_options(timeout=60_000)
 
 @contextmanager
 def chromium():
+    path = program("chromium")
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=program("chromium"))
+        browser = playwright.chromium.launch(executable_path=path)
         yield browser
         browser.close()
 
