@@ -7,6 +7,7 @@ from typing import Any
 import click
 
 from locant_common.errors import LocantError
+from locant_common.text import printable
 
 Command = Callable[..., Any]
 
@@ -24,7 +25,12 @@ class Program(click.Group):
     def invoke(self, ctx: click.Context) -> Any:
         import logging
 
-        logging.basicConfig(format="%(levelname)s %(message)s")
+        class Formatter(logging.Formatter):
+            def formatMessage(self, record: logging.LogRecord) -> str:
+                return printable(f"{record.levelname} {record.message}")
+
+        (handler := logging.StreamHandler()).setFormatter(Formatter())
+        logging.basicConfig(handlers=[handler])
         level = ctx.params.pop("log").upper()
         for package in ("locant", "locant_collector", "locant_common"):
             logging.getLogger(package).setLevel(level)
@@ -35,7 +41,7 @@ class Program(click.Group):
         except BrokenPipeError:
             raise  # click ends quietly on this one.
         except OSError as error:
-            where = f"{error.filename}: " if error.filename else ""
+            where = printable(f"{error.filename}: ") if error.filename else ""
             raise click.ClickException(f"{where}{error.strerror or error}.") from error
 
 

@@ -1,10 +1,12 @@
 """The MQTT topics of one site."""
 
 import re
+import unicodedata
 from dataclasses import dataclass
 from urllib.parse import quote
 
 from locant_common.errors import LocantError
+from locant_common.text import is_printable
 
 MAX_NAME_CHARS = 64
 
@@ -12,7 +14,8 @@ _SPECIAL = re.compile(r"[/+#%]")
 
 
 def is_name(name: str) -> bool:
-    return bool(name.strip()) and len(name) <= MAX_NAME_CHARS and name.isprintable()
+    visible = (not (each.isspace() or unicodedata.category(each) == "Cf") for each in name)
+    return len(name) <= MAX_NAME_CHARS and is_printable(name) and any(visible)
 
 
 def check_name(name: str, what: str) -> str:
@@ -22,6 +25,19 @@ def check_name(name: str, what: str) -> str:
             f"{name[:80]!r} cannot name a {what}: use 1 to {MAX_NAME_CHARS} printable characters."
         )
     return name
+
+
+def check_floor(building: str, floor: str) -> None:
+    """Either may be blank."""
+    for name, what in ((building, "building"), (floor, "floor")):
+        if name:
+            check_name(name, what)
+
+
+def check_characters(name: str, what: str) -> None:
+    """For a name that may have any length."""
+    if not is_printable(name):
+        raise LocantError(f"{name[:80]!r} cannot name a {what}: use printable characters.")
 
 
 def is_level(name: str) -> bool:

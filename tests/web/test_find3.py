@@ -175,7 +175,7 @@ def test_a_real_dump_is_learned_and_tracked_post_by_post(web):
         rooms.setdefault(post["l"], []).append(post)
     for posts in rooms.values():
         split = round(0.7 * len(posts))
-        assert all(web.call("POST", "/data?justsave=1", post) == STORED for post in posts[:split])
+        assert all(web.call("POST", "/data?justsave=1", post)["success"] for post in posts[:split])
         tests += posts[split:]
     web.settle()
     for number, post in enumerate(tests):
@@ -183,3 +183,50 @@ def test_a_real_dump_is_learned_and_tracked_post_by_post(web):
         assert (
             web.call("GET", f"/api/v1/location_basic/f/test {number}")["data"]["loc"] == post["l"]
         )
+
+
+def test_androids_cached_scan_is_stored_and_located_once(learned):
+    def again(post, **changes):
+        return learned.call("POST", "/data", {**post, "t": post["t"] + 10_000, **changes})
+
+    assert learned.call("POST", "/data", post := scan("office")) == STORED
+    before = learned.call("GET", "/api/health")["windows"], learned.device("pixel")
+    for label in ("", "hall"):  # The phone has been carried on, and told to learn there.
+        assert "throttling" in again(post, l=label)["message"]
+    assert (learned.call("GET", "/api/health")["windows"], learned.device("pixel")) == before
+    assert len(learned.runs()) == 2
+    assert again(post, d="tablet") == again(post, t=0) == STORED
+    assert learned.call("POST", "/data", scan("office")) == STORED
+
+
+def test_repeats_do_not_pause_learning_so_it_still_ends_by_itself(site):
+    now_s = 0
+    recorder = Recorder(site, lambda: now_s)
+    recorder.learn(Sighting("pixel", "mobile", {APS[0]: -50}, now_s), "kitchen")
+    while now_s <= LEARNING_S:
+        now_s += 60
+        recorder.keep_learning("pixel", "kitchen")
+    with pytest.raises(LocantError, match="ended by itself"):
+        recorder.learn(Sighting("pixel", "mobile", {APS[0]: -70}, now_s), "kitchen")
+
+
+def test_the_calls_of_find3s_guides(web):
+    assert web.http.get("/ping").text == "pong"
+    assert "Learn some rooms" in web.refused("GET", "/api/v1/calibrate/home", None, 200)
+    for room in [*ROOMS] * 12:
+        web.call("POST", "/data?justsave=1", scan(room, room))
+    assert web.call("GET", "/api/v1/calibrate/home")["message"] == "calibrated data"
+    rooms = {"a": "office", "b": "kitchen", "c": "office"}
+    for name, room in rooms.items():
+        web.call("POST", "/data", scan(room, d=name))
+    web.call("POST", "/api/devices", {"name": "absent", "macs": [PHONE]})
+    wait_for(lambda: web.device("absent"))
+    assert {*web.call("GET", "/api/v1/devices/home")["devices"]} >= {*rooms, "absent"}
+    locations = web.call("GET", "/api/v1/locations/home")["locations"]
+    assert {each["sensors"]["d"]: each["prediction"]["location"] for each in locations} == rooms
+    assert [
+        (each["location"], each["total"], [device["device"] for device in each["devices"]])
+        for each in web.call("GET", "/api/v1/by_location/home")["locations"]
+    ] == [("kitchen", 1, ["b"]), ("office", 2, ["a", "c"])]
+    for query in ("probability=1.1", "history=0"):
+        assert web.call("GET", f"/api/v1/by_location/home?{query}")["locations"] == []

@@ -69,5 +69,5 @@ def test_calls_are_refused_once_the_service_stops(web):
         assert "stopping" in web.refused("GET", path, status=503)
     post = {"f": "home", "d": "pixel", "l": "hall", "s": {"wifi": {PHONE: -60}}}
     assert "stopping" in web.refused("POST", "/data", post, 200)
-    assert "stopping" in web.refused("POST", "/api/recordings", {"device": "a", "room": "b"})
+    assert "stopping" in web.refused("POST", "/api/recordings", {"device": "a", "room": "b"}, 503)
     assert web.runs() == []

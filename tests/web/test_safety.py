@@ -2,6 +2,7 @@
 
 import base64
 import io
+import json
 import logging
 import socket
 
@@ -12,13 +13,16 @@ from websockets.exceptions import InvalidStatus
 from websockets.sync.client import connect
 
 from locant.operations.pictures import MAX_PICTURE_BYTES, check_picture
+from locant.service.calls import ServiceUnavailableError
 from locant.service.positioner import Settings
 from locant.service.service import Service
 from locant.web.login import MEMORY_S, TRIES_IN_ALL, TRIES_PER_CLIENT, Login
 from locant.web.server import serving
-from locant_common.broker import Broker
+from locant_common.broker import Broker, broker_from
 from locant_common.errors import LocantError
 from tests.service.home import PHONE
+from tests.service.live import locant
+from tests.support import free_port
 from tests.web.served import served
 
 PASSWORD = "sésame: ouvre-toi"
@@ -198,3 +202,50 @@ def test_malformed_requests_get_a_message_and_no_traceback(web, caplog):
     web.refused("POST", "/data", None, 413, content=bytes(600_000))
     assert web.http.get("/static/%2e%2e/app.py").status_code == 404
     assert not [each for each in caplog.records if each.levelno >= logging.ERROR]
+
+
+@pytest.mark.parametrize("content", ["", "\n", "\ufeff \r\n"])
+def test_an_empty_password_file_is_refused_at_the_start(tmp_path, content):
+    (empty := tmp_path / "password").write_text(content)
+    site, broker = tmp_path / "new.locant", f"mqtt://127.0.0.1:{free_port()}"
+    flags = ("--http", "127.0.0.1:0", "--broker", broker, "--http-password-file", empty)
+    refused = locant("serve", site, *flags)
+    assert (refused.returncode, f"{empty} is empty" in refused.stderr) == (1, True)
+    assert not site.exists()
+
+
+def test_an_anonymous_broker_may_have_an_empty_password_file(tmp_path):
+    (empty := tmp_path / "password").touch()
+    broker = broker_from("mqtt://127.0.0.1", None, empty)
+    assert (broker.username, broker.password) == (None, "")
+
+
+def test_an_esp_client_logs_in_by_its_family_name(site, mosquitto):
+    def status(family, path="/data"):
+        """As the sketch writes it, with two line ends after the body."""
+        body = json.dumps({**SCAN, "d": "esp-1a2b", "f": family, "t": 1_800_000_000})
+        headers = f"Host: pi.local\r\nContent-Type: application/json\r\nContent-Length: {len(body)}"
+        with socket.create_connection(("127.0.0.1", httpx.URL(web.url).port), 30) as client:
+            client.sendall(f"POST {path} HTTP/1.1\r\n{headers}\r\n\r\n{body}\r\n\r\n".encode())
+            return client.recv(100).partition(b"\r")[0].decode().removeprefix("HTTP/1.1 ")
+
+    with served(site, mosquitto, PASSWORD) as web:
+        secret = web.call("GET", "/api/site")["find3_path"].split("/")[-1]
+        assert {status("home") for _ in range(TRIES_PER_CLIENT + 1)} == {"401 Unauthorized"}
+        assert status(secret, "/api/devices") == "401 Unauthorized"
+        assert web.device("esp-1a2b") is None
+        assert status(secret) == "200 OK"
+        assert web.device("esp-1a2b")
+        assert {status("0" * 20) for _ in range(TRIES_PER_CLIENT)} == {"401 Unauthorized"}
+        assert status(secret) == "429 Too Many Requests"
+
+
+def test_a_refusal_has_the_status_of_its_nearest_kind(web, monkeypatch):
+    class OverloadedError(ServiceUnavailableError):
+        pass
+
+    def refuse():
+        raise OverloadedError("Too busy.")
+
+    monkeypatch.setattr(web.service, "health", refuse)
+    assert web.refused("GET", "/api/health", status=503) == "Too busy."

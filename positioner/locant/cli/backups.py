@@ -4,6 +4,7 @@ from pathlib import Path
 
 import click
 
+from locant.cli.display import plain
 from locant.cli.options import FILE, new_site_argument, site_argument
 
 
@@ -29,10 +30,10 @@ def backup(site_path: Path, target: str, keep: int | None) -> None:
     if path.is_dir():
         path = back_up_daily(site_path, path, keep, date.today())
     elif keep or target.endswith("/"):
-        raise click.ClickException(f"There is no folder {path}. Make it, or mount its disk.")
+        raise click.ClickException(f"There is no folder {plain(path)}. Make it, or mount its disk.")
     else:
         back_up(site_path, path)
-    click.echo(f"Backed up to {path}.")
+    click.echo(f"Backed up to {plain(path)}.")
 
 
 @click.command()
@@ -48,11 +49,11 @@ def restore(site_path: Path, file: Path) -> None:
     from locant.storage import restoring
 
     replaced = restoring.restore(site_path, file, datetime.now())
-    click.echo(f"Restored {site_path} from {file}.")
+    click.echo(f"Restored {plain(site_path)} from {plain(file)}.")
     if replaced and replaced.damaged:
         click.echo(
-            f"The file that was there could not be used, and is kept as {replaced.path}. "
+            f"The file that was there could not be used, and is kept as {plain(replaced.path)}. "
             "It may hold position history, so delete it when you no longer need it."
         )
     elif replaced:
-        click.echo(f"To undo that, restore {replaced.path}.")
+        click.echo(f"To undo that, restore {plain(replaced.path)}.")

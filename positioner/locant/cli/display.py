@@ -7,13 +7,15 @@ from typing import TYPE_CHECKING
 
 import click
 
+from locant_common.text import printable
+
 if TYPE_CHECKING:
     from locant_common.messages import Position
 
 
 def plain(value: object) -> str:
     text = "" if value is None else f"{value:g}" if isinstance(value, float) else str(value)
-    return text if text.isprintable() else repr(text)[1:-1]
+    return printable(text)
 
 
 def echo_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
@@ -24,7 +26,7 @@ def echo_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
 
 
 def echo_csv(header: Sequence[str], rows: Iterable[Iterable[object]]) -> None:
-    """Text is made safe for spreadsheets."""
+    """Text is made safe for spreadsheets and terminals."""
     import csv
 
     from locant.tables.writing import spreadsheet_safe
@@ -34,7 +36,7 @@ def echo_csv(header: Sequence[str], rows: Iterable[Iterable[object]]) -> None:
     writer = csv.writer(sys.stdout, lineterminator="\n")
     writer.writerow(header)
     writer.writerows(
-        (spreadsheet_safe(c) if isinstance(c, str) else c for c in row) for row in rows
+        (printable(spreadsheet_safe(c)) if isinstance(c, str) else c for c in row) for row in rows
     )
 
 

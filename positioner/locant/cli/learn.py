@@ -4,6 +4,7 @@ from pathlib import Path
 
 import click
 
+from locant.cli.display import plain
 from locant.cli.options import FILE, mode_option, site_argument
 from locant_common.readings import Mode
 
@@ -25,4 +26,4 @@ def learn(site_path: Path, paths: tuple[Path, ...], mode: Mode | None, forget: b
     if not (paths or forget):
         raise click.UsageError("Name a table of scans to learn from, or give --forget.")
     for line in learn_from_files(site_path, paths, datetime.now(UTC).date(), mode, forget=forget):
-        click.echo(line)
+        click.echo(plain(line))

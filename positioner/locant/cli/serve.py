@@ -75,17 +75,17 @@ def serve(
     from locant.operations.importing import site_to_serve
     from locant.service.positioner import Settings
     from locant.service.service import Service
-    from locant_common.broker import read_secret
 
     prefix = discovery_prefix if home_assistant else None
     settings = Settings(site_name, track, away_after, prefix, learn_every if learn else None)
+    has_page = http.lower() != "off"
+    password = _page_password(http_password_file) if has_page and http_password_file else None
     with ExitStack() as stack:
         site = stack.enter_context(site_to_serve(site_path))
         service = Service(site, broker, settings, method, history_days)
-        if http.lower() != "off":
+        if has_page:
             from locant.web.server import serving
 
-            password = read_secret(http_password_file) if http_password_file else None
             url = stack.enter_context(serving(service, http, password))
             logging.getLogger(__name__).info("The web page is at %s", url)
         # Each window makes many short-lived objects. At Python's default, the collector of cycles
@@ -93,3 +93,15 @@ def serve(
         gc.freeze()
         gc.set_threshold(_OBJECTS_PER_COLLECTION)
         service.run(supervisor)
+
+
+def _page_password(path: Path) -> str:
+    from locant_common.broker import read_secret
+    from locant_common.errors import LocantError
+
+    if not (password := read_secret(path)).strip():
+        raise LocantError(
+            f"The web page's password file {path} is empty. Write a password in it. "
+            "To serve only this machine, with no login, leave out --http-password-file."
+        )
+    return password

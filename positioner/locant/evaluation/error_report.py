@@ -6,7 +6,8 @@ from typing import Any
 
 from locant.evaluation.experiment import Experiment, Result
 from locant.evaluation.rooms import UnscoredReason
-from locant.evaluation.terminal import number, print_json, print_table, printable
+from locant.evaluation.terminal import number, print_json, print_table
+from locant_common.text import printable
 
 _ROWS = {
     "mean_m": ("Mean error (m)", ".2f"),

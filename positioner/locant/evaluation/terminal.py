@@ -9,6 +9,8 @@ from rich.console import Console
 from rich.progress import Progress
 from rich.table import Table
 
+from locant_common.text import printable
+
 
 @contextmanager
 def progress_bar(title: str, total: int) -> Iterator[Callable[[int], None]]:
@@ -43,8 +45,3 @@ def number(value: float | None, pattern: str = ".2f") -> str:
 def level_name(building: str | None, floor: str | None) -> str:
     parts = (building and f"building {building}", floor and f"floor {floor}")
     return printable(", ".join(part for part in parts if part))
-
-
-def printable(text: str) -> str:
-    """Without control characters, which a terminal would obey."""
-    return "".join(filter(str.isprintable, text))

@@ -12,6 +12,7 @@ from locant.model.constants import Constants
 from locant.operations.files import placed_rows
 from locant.storage.database import is_site_file, is_vacant
 from locant.storage.site import Site
+from locant.survey.names import check_names
 from locant.survey.room_names import with_room_names
 from locant.survey.runs import split_into_runs
 from locant.survey.scans import Scans
@@ -19,6 +20,7 @@ from locant.tables.reading import read_table
 from locant.tables.writing import write_table
 from locant_common.errors import LocantError
 from locant_common.readings import Mode
+from locant_common.text import printable
 
 
 def import_files(site_path: Path, paths: Sequence[Path], mode: Mode | None = None) -> list[str]:
@@ -34,11 +36,12 @@ def import_files(site_path: Path, paths: Sequence[Path], mode: Mode | None = Non
         survey = placed_rows(table.scans, path)
         if not (survey.rss_dbm <= 0).any():
             raise LocantError(f"{path} is an empty survey: no row with a place heard anything.")
-        with_room_names(survey, rooms)  # Refuse a bad name before a new site is made.
         report.append(f"{path.name}: {table.how}")
         if placeless := len(table.scans) - len(survey):
             report.append(f"{path.name}: left out {placeless:,} rows with no x and y and no room")
         try:
+            with_room_names(survey, rooms)  # Refuse a bad name before a new site is made.
+            check_names(survey)
             _refuse_unusable_coordinates(survey)
         except LocantError as error:
             raise LocantError(f"{path.name}: {error}") from error
@@ -55,7 +58,7 @@ def import_files(site_path: Path, paths: Sequence[Path], mode: Mode | None = Non
         content = f"{len(scans):,} {its_mode} scans of {len(scans.sources):,} sources"
         outcome = f"added as run {run}" if added else "are already in the site; nothing added"
         report.append(f"{name}: {content} {outcome}")
-    return [*report, *_doubts(site, new_runs)]
+    return [*map(printable, (*report, *_doubts(site, new_runs)))]
 
 
 def _doubts(site: Site, new_runs: dict[int, tuple[str, Scans]]) -> Iterator[str]:

@@ -24,6 +24,10 @@ LEARNING_S = 1800.0
 PAUSE_S = 300.0  # Android lets an app scan every 30 s. After this much silence, a new run begins.
 
 
+class RecorderClosedError(LocantError):
+    """No run can start, as the positioner is stopping."""
+
+
 @dataclass(slots=True)
 class _Learning:
     """The labelled scans of one device in one room, with no long pause between them."""
@@ -60,7 +64,7 @@ class Recorder:
         place = replace(place, room=place.room.strip() and site.room_name(place.room))
         with self._lock:
             if self._closed:
-                raise LocantError("The positioner is stopping. Record again once it runs.")
+                raise RecorderClosedError("The positioner is stopping. Record again once it runs.")
             if device in self._active:
                 raise LocantError(f"{device!r} is being recorded already. Stop that run first.")
             if len(self._active) >= MAX_RECORDINGS:
@@ -137,6 +141,14 @@ class Recorder:
                     raise
                 writer.run = None  # Another program has deleted it.
                 writer.write(batch)
+
+    def keep_learning(self, device: str, room: str) -> None:
+        """The device still learns this room, but has no new scan. That is no pause in its run."""
+        now_s = self._clock_s()
+        with self._lock:
+            learning = self._learning.get((device, room))
+            if learning and now_s - learning.heard_s < PAUSE_S:
+                learning.heard_s = now_s
 
     def end_learning(self, device: str) -> None:
         """The device's next labelled scan starts a new run."""

@@ -11,6 +11,7 @@ from locant.survey.scans import Scans
 from locant.survey.sighting import Sighting
 from locant_common.errors import LocantError
 from locant_common.readings import Mode, source_key
+from locant_common.topics import check_floor
 
 # Enough scans to average. A phone sends far less often than an access point.
 DEFAULT_SECONDS: dict[Mode, float] = {"mobile": 20.0, "fixed": 60.0}
@@ -37,6 +38,7 @@ class Place:
     def __post_init__(self) -> None:
         if named := self.room.strip():
             room_name(self.room)
+        check_floor(self.building, self.floor)
         given = [each for each in (self.x_m, self.y_m) if each is not None]
         if len(given) == 1 or not (given or named) or not all(abs(v) < 1e9 for v in given):
             raise LocantError("Say where this is: give a room, or both x and y in metres.")

@@ -13,6 +13,7 @@ from locant.survey.placements import Placement, source_name
 from locant.survey.room_names import room_name
 from locant.tables.placements import read_placements
 from locant_common.readings import Mode, source_key
+from locant_common.text import printable
 
 _KINDS = {"mobile": "access point", "fixed": "fixed collector"}
 
@@ -27,14 +28,15 @@ def place_sources(site: Site, placements: Iterable[Placement]) -> list[Placement
 
 def place_from_file(site_path: Path, path: Path, mode: Mode | None = None) -> list[str]:
     """Place a table's sources, creating the site if need be. Gives a report, in lines."""
-    placements = [replace(each, mode=mode) for each in read_placements(path)]
-    if not site_path.exists():  # Refuse a bad name before a new site is made.
+    # A bad placement or name is refused before a new site is made.
+    placements = [replace(each, mode=mode).checked() for each in read_placements(path)]
+    if not site_path.exists():
         for room in filter(None, (each.room for each in placements)):
             room_name(room)
     site = Site(site_path, create=True)
     counts = Counter(each.mode or "" for each in place_sources(site, placements))
     report = [
-        f"{path.name}: placed {count:,} {_KINDS[its_mode]}{'s' * (count > 1)}"
+        f"{printable(path.name)}: placed {count:,} {_KINDS[its_mode]}{'s' * (count > 1)}"
         for its_mode, count in counts.items()
     ]
     return [*report, *filter(None, [no_map_reason(site)])]

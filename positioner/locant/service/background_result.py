@@ -13,8 +13,9 @@ KEPT_ANSWERS = 8  # So that a few clients with different questions do not undo e
 
 
 class BackgroundResult(Generic[T]):
+    _busy = threading.Lock()  # One subprocess at a time, of any kind: a Pi has little memory.
+
     def __init__(self) -> None:
-        self._busy = threading.Lock()  # One subprocess at a time: a Pi has little memory.
         self._done: dict[Hashable, tuple[object, T | LocantError]] = {}
 
     def get(self, state: object, job: Callable[..., T], *arguments: Hashable) -> T | None:

@@ -26,7 +26,7 @@ def back_up(site: Path, target: Path) -> None:
 
 def back_up_daily(site: Path, folder: Path, keep: int | None, today: date) -> Path:
     """Write today's backup, and only then delete the oldest, so that `keep` remain."""
-    target = folder / f"{site.stem}-{today}{site.suffix}"
+    target = folder / daily_name(site, today)
     own = re.compile(
         rf"{re.escape(site.stem)}-\d{{4}}-\d\d-\d\d{re.escape(site.suffix)}({DRAFT_MARK}\w+)?"
     )
@@ -48,6 +48,10 @@ def back_up_daily(site: Path, folder: Path, keep: int | None, today: date) -> Pa
     for each in abandoned + (others[keep - 1 :] if keep else []):
         each.unlink(missing_ok=True)
     return target
+
+
+def daily_name(site: Path, day: date) -> str:
+    return f"{site.stem}-{day}{site.suffix}"
 
 
 @contextmanager

@@ -29,6 +29,12 @@ def damage_in(db: sqlite3.Connection, tables: Iterable[str]) -> str | None:
     return None
 
 
+def intact_scans(db: sqlite3.Connection, rows: str, value: object) -> list[int]:
+    db.create_function("checksum", -1, _checksum)
+    query = f"SELECT id FROM scans WHERE {rows} AND crc32 IS checksum({SCAN_CONTENT})"
+    return [scan for (scan,) in db.execute(query, [value])]
+
+
 def store_checksums(db: sqlite3.Connection, rows: str, value: int) -> None:
     db.create_function("checksum", -1, _checksum)
     db.execute(f"UPDATE scans SET crc32 = checksum({SCAN_CONTENT}) WHERE {rows}", [value])

@@ -10,6 +10,7 @@ from locant.storage.places import room_names, site_levels
 from locant.survey.layout import Plan, Room
 from locant.survey.room_names import room_name
 from locant_common.errors import LocantError
+from locant_common.topics import check_floor
 
 MAX_ROOM_CORNERS = 500
 
@@ -37,6 +38,7 @@ class LayoutStore:
 
     def put_plan(self, plan: Plan, image: bytes) -> Plan:
         """One without a scale takes that of the picture that it replaces, if their sizes match."""
+        check_floor(plan.building, plan.floor)
         with self._database.writing("plans") as db:
             old = _plan(db, plan.building, plan.floor)
             if old is None:
@@ -74,6 +76,7 @@ class LayoutStore:
 
     def put_room(self, room: Room) -> int:
         """Add a room, or replace the one with its id. Gives the id."""
+        check_floor(room.building, room.floor)
         finite = all(math.isfinite(x + y) for x, y in room.outline_m)
         if not (finite and 3 <= len(room.outline_m) <= MAX_ROOM_CORNERS):
             raise LocantError(f"Draw the room with 3 to {MAX_ROOM_CORNERS} corners, in metres.")

@@ -1,14 +1,16 @@
 """Bringing a site file of an older format up to this release's (docs/site-file.md)."""
 
 import sqlite3
+from collections.abc import Callable
 from contextlib import closing
 from pathlib import Path
 
 from locant.storage.drafts import DRAFT_MARK, copy_permissions, drafting
+from locant.storage.old_names import escape_names
 
-# The statements that make each format from the one before. A released entry never changes.
+# The steps that make each format from the one before. A released entry never changes.
 # schema.sql makes the newest format directly, and a test holds the two to the same result.
-MIGRATIONS = {
+MIGRATIONS: dict[int, tuple[str | Callable[[sqlite3.Connection], None], ...]] = {
     2: (
         "ALTER TABLE runs ADD COLUMN mode_guessed INTEGER NOT NULL DEFAULT 0",
         # Format 1 did not record whether an import stated its mode.
@@ -27,6 +29,7 @@ MIGRATIONS = {
             mode TEXT NOT NULL CHECK (mode IN ('mobile', 'fixed')),
             mode_guessed INTEGER NOT NULL
         )""",
+        escape_names,
     ),
 }
 FORMAT_VERSION = max(MIGRATIONS)
@@ -39,8 +42,11 @@ def format_of(db: sqlite3.Connection) -> int:
 def migrate(db: sqlite3.Connection) -> None:
     """Apply every missing migration, within the caller's transaction."""
     for version in range(format_of(db) + 1, FORMAT_VERSION + 1):
-        for statement in MIGRATIONS[version]:
-            db.execute(statement)
+        for step in MIGRATIONS[version]:
+            if callable(step):
+                step(db)
+            else:
+                db.execute(step)
         db.execute(f"PRAGMA user_version = {version}")
 
 

@@ -37,6 +37,7 @@ from locant.storage.run_modes import (
     state_mode,
 )
 from locant.storage.source_names import rename_source
+from locant.survey.names import check_names
 from locant.survey.room_names import room_name, with_room_names
 from locant.survey.runs import Run, mode_that_fits, sources_of
 from locant.survey.scans import Labels, Scans
@@ -44,6 +45,8 @@ from locant.survey.sources import Listening, unmeasured
 from locant_common.errors import LocantError
 from locant_common.messages import timestamp
 from locant_common.readings import SILENT_DBM, Mode, source_key
+from locant_common.text import printable
+from locant_common.topics import check_floor
 
 Channels = Sequence[int] | None
 Key = TypeVar("Key")
@@ -78,6 +81,7 @@ class SurveyStore:
             known |= dict(db.execute("SELECT digest, id FROM runs WHERE digest NOT NULL"))
             rooms = set(room_names(db))
             for name, stated, given in runs:
+                check_names(given)
                 # The digest is of the scans as given, since the site's spellings may change.
                 digests, scans = _digests(given), with_room_names(given, rooms)
                 same = [*digests.values(), *(() if scans is given else _digests(scans).values())]
@@ -175,6 +179,7 @@ class SurveyStore:
         """
         with self._database.writing("survey") as db:
             _require(db, run)
+            check_floor(str(place.get("building", "")), str(place.get("floor", "")))
             check_relabelling(run, labels_by_run(db)[run], place)
             if "room" in place:
                 text = str(place["room"])
@@ -286,7 +291,8 @@ def _insert_run(
     digest: str | None = None,
     mode_guessed: bool = False,
 ) -> int:
-    values = (mode, name, radio, timestamp(time.time()), digest, mode_guessed)
+    radio = radio and printable(radio)
+    values = (mode, printable(name), radio, timestamp(time.time()), digest, mode_guessed)
     return db.execute("INSERT INTO runs VALUES (NULL, ?, ?, ?, ?, ?, ?)", values).lastrowid or 0
 
 
@@ -296,7 +302,9 @@ def _insert_scans(
     """Says whether the scans name a source that is new to the run."""
     upsert = """INSERT INTO sources (name, mhz) VALUES (?, ?)
                 ON CONFLICT (name) DO UPDATE SET mhz = coalesce(excluded.mhz, mhz) RETURNING id"""
-    ids = [db.execute(upsert, [s, scans.source_mhz.get(s)]).fetchall()[0][0] for s in scans.sources]
+    # A collector may call a source anything, and that must not end a recording.
+    named = ([printable(source), scans.source_mhz.get(source)] for source in scans.sources)
+    ids = [db.execute(upsert, each).fetchall()[0][0] for each in named]
     listen = "INSERT OR IGNORE INTO run_sources VALUES (?, ?)"
     new_sources = db.executemany(listen, [(run, each) for each in ids]).rowcount
     sources, rss_dbm = np.array(ids, "<i4")[scans.columns], scans.rss_dbm.astype("<f8")

@@ -6,7 +6,7 @@ from typing import Self
 
 from locant_common.errors import LocantError
 from locant_common.readings import Mode, source_key
-from locant_common.topics import check_name
+from locant_common.topics import check_floor, check_name
 
 FEWEST_PLACES = 3  # Two ranges leave two positions, mirrored in the line between the sources.
 SAME_PLACE_M = 0.5  # Networks of one radio may be given positions that differ by this much.
@@ -29,6 +29,7 @@ class Placement:
     def checked(self) -> Self:
         """With its source as `source_key` spells it. Refuses one that says no place."""
         source, xy_m = source_name(self.source), (self.x_m, self.y_m)
+        check_floor(self.building, self.floor)
         if xy_m == (None, None) and not self.room.strip():
             raise LocantError(f"The source {source!r} has no place. Give it x and y, or a room.")
         if xy_m != (None, None) and not all(m is not None and abs(m) < _FARTHEST_M for m in xy_m):

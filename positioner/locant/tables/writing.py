@@ -75,13 +75,17 @@ def _lines(scans: Scans) -> Iterator[bytes]:
     values, value_of = np.unique(scans.rss_dbm, return_inverse=True)
     texts = _reading_cells(scans, values.tolist(), np.bincount(value_of).tolist())
     columns, codes = (scans.columns + len(labels)).data, value_of.data
+    last = len(labels) + len(scans.sources) - 1
     for row, (start, end) in enumerate(pairwise(scans.starts.tolist())):
-        cells = [each[row] for each in labels.values()] + [""] * len(scans.sources)
-        for cell in range(start, end):
-            cells[columns[cell]] = texts[codes[cell]]
-        if not any(cells):  # Or it would pass for an empty row.
-            cells[0] = "NaN" if labels else f"{SILENT_DBM:g}"
-        yield ",".join(cells).encode() + b"\n"
+        # Only the cells that are filled, as a large site's rows are nearly all commas.
+        parts, previous = [",".join(each[row] for each in labels.values())], max(len(labels) - 1, 0)
+        for column, code in sorted(zip(columns[start:end], codes[start:end], strict=True)):
+            parts += "," * (column - previous), texts[code]
+            previous = column
+        line = "".join(parts) + "," * (last - previous)
+        if len(line) == last:  # It would pass for an empty row.
+            line = ("NaN" if labels else f"{SILENT_DBM:g}") + line
+        yield line.encode() + b"\n"
 
 
 def _quoted(cell: str) -> str:

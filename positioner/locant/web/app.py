@@ -1,20 +1,22 @@
 """The web application: its routes, behind the guard."""
 
-from pathlib import Path
+from functools import partial
 
 from starlette.applications import Starlette
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect, Request
-from starlette.responses import FileResponse, Response
+from starlette.responses import Response
 from starlette.routing import Mount
-from starlette.staticfiles import StaticFiles
 from starlette.types import ASGIApp
 
 from locant.operations.layout import NoPlanError
+from locant.operations.recorder import RecorderClosedError
 from locant.service.calls import ServiceUnavailableError
 from locant.service.quality_cache import QualityCache
 from locant.service.service import Service
-from locant.web.calls import refusal, route
+from locant.web.admission import Admission
+from locant.web.calls import refusal
+from locant.web.downloads import download_routes
 from locant.web.find3.api import Find3Api
 from locant.web.guard import Guard
 from locant.web.live_api import live_routes
@@ -23,12 +25,19 @@ from locant.web.metrics import metrics_route
 from locant.web.quality_api import quality_route
 from locant.web.site_api import SiteApi
 from locant.web.sources_api import SourcesApi
+from locant.web.static_files import page_routes
 from locant.web.survey_api import SurveyApi
 from locant.web.tables_api import TablesApi
 from locant_common.errors import LocantError
 
-STATIC = Path(__file__).with_name("static")
-_STATUS: dict[type[Exception], int] = {NoPlanError: 404, ServiceUnavailableError: 503}
+# Starlette takes the nearest base class of an error.
+_STATUS: dict[type[Exception], int] = {
+    LocantError: 400,
+    ClientDisconnect: 400,
+    NoPlanError: 404,
+    RecorderClosedError: 503,
+    ServiceUnavailableError: 503,
+}
 
 
 def build_app(service: Service, password: str | None) -> ASGIApp:
@@ -36,24 +45,29 @@ def build_app(service: Service, password: str | None) -> ASGIApp:
     site_api = SiteApi(service, login.find3_path if login else "")
     find3_routes = Find3Api(service).routes()
     routes = [
-        route("GET", "/", lambda _: FileResponse(STATIC / "index.html")),
-        Mount("/static", StaticFiles(directory=STATIC)),
+        *page_routes(),
         *live_routes(service),
         *site_api.routes(),
         *SurveyApi(service.recorder).routes(),
         *SourcesApi(service).routes(),
         *TablesApi(service.site).routes(),
+        *download_routes(service.site.path),
         quality_route(QualityCache(service.site, service.method)),
         metrics_route(service),
         *find3_routes,
     ]
     if login:
         routes.append(Mount(login.find3_path, routes=find3_routes))
-    handlers = dict.fromkeys((LocantError, HTTPException, ClientDisconnect), _refuse)
-    return Guard(Starlette(routes=routes, exception_handlers=handlers), login)
+    app = Starlette(routes=routes, exception_handlers={HTTPException: _refuse_request})
+    for kind, status in _STATUS.items():
+        app.add_exception_handler(kind, partial(_refuse, status))
+    return Guard(Admission(app), login)
 
 
-async def _refuse(_: Request, error: Exception) -> Response:
-    if isinstance(error, HTTPException):
-        return refusal(error.status_code, error.detail, error.headers)
-    return refusal(_STATUS.get(type(error), 400), str(error))
+async def _refuse(status: int, _: Request, error: Exception) -> Response:
+    return refusal(status, str(error))
+
+
+async def _refuse_request(_: Request, error: Exception) -> Response:
+    assert isinstance(error, HTTPException)
+    return refusal(error.status_code, error.detail, error.headers)

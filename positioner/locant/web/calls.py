@@ -1,6 +1,8 @@
 """From a plain function to an HTTP route: bounded input, JSON output, and clear refusals."""
 
+import asyncio
 from collections.abc import AsyncIterator, Callable, Mapping
+from concurrent.futures import Executor
 from dataclasses import dataclass
 from typing import Annotated, Any, TypeVar
 
@@ -16,7 +18,7 @@ from locant_common.errors import LocantError
 from locant_common.messages import MAX_MESSAGE_BYTES, MessageError, decode, encode
 from locant_common.topics import MAX_NAME_CHARS
 
-Label = Annotated[str, Meta(max_length=MAX_NAME_CHARS, pattern=r"\A[^\x00-\x1f\x7f-\x9f]*\Z")]
+Label = Annotated[str, Meta(max_length=MAX_NAME_CHARS)]
 Metres = Annotated[float, Meta(gt=-1e9, lt=1e9)]
 Id = Annotated[int, Meta(gt=0, lt=2**53)]
 S = TypeVar("S", bound=Struct)
@@ -45,7 +47,11 @@ class Call:
 
 
 def route(
-    method: str, path: str, handler: Callable[[Call], object], max_bytes: int = MAX_MESSAGE_BYTES
+    method: str,
+    path: str,
+    handler: Callable[[Call], object],
+    max_bytes: int = MAX_MESSAGE_BYTES,
+    worker: Executor | None = None,
 ) -> Route:
     """The handler runs on a worker thread, so it may wait for the disk or the main loop."""
 
@@ -56,7 +62,10 @@ def route(
     async def endpoint(request: Request) -> Response:
         body = b"".join([chunk async for chunk in limited_body(request, max_bytes)])
         parameters = {**request.query_params, **request.path_params}
-        return await run_in_threadpool(answer, Call(parameters, body))
+        call = Call(parameters, body)
+        if worker:
+            return await asyncio.wrap_future(worker.submit(answer, call))
+        return await run_in_threadpool(answer, call)
 
     return Route(path, endpoint, methods=[method])
 

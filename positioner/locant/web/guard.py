@@ -4,13 +4,15 @@ import re
 import time
 from ipaddress import ip_address
 
-from starlette.datastructures import MutableHeaders
-from starlette.requests import HTTPConnection
+from starlette.datastructures import Headers, MutableHeaders
+from starlette.requests import ClientDisconnect, HTTPConnection, Request
 from starlette.responses import Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from locant.web.admission import has_small_body
 from locant.web.calls import refusal
-from locant.web.login import MEMORY_S, Login
+from locant.web.find3.posts import family_of
+from locant.web.login import FIND3_PREFIX, MEMORY_S, Login, may_be_secret
 
 HEADERS = {
     "Content-Security-Policy": "default-src 'none'; script-src 'self'; style-src 'self'; "
@@ -41,13 +43,22 @@ class Guard:
                 MutableHeaders(scope=message).update(HEADERS)
             await send(message)
 
-        refused = self._refusal(HTTPConnection(scope))
+        path = scope["path"]
+        if self._login and _may_carry_secret_as_family(scope):
+            try:
+                body = await Request(scope, receive).body()
+            except ClientDisconnect:
+                return
+            receive = _replaying(body, receive)
+            if may_be_secret(family := family_of(body)):
+                path = f"{FIND3_PREFIX}{family}{path}"
+        refused = self._refusal(HTTPConnection(scope), path)
         if refused and scope["type"] == "websocket":
             await send({"type": "websocket.close"})
         else:
             await (refused or self._app)(scope, receive, send_with_headers)
 
-    def _refusal(self, request: HTTPConnection) -> Response | None:
+    def _refusal(self, request: HTTPConnection, path: str) -> Response | None:
         if _from_another_origin(request):
             return refusal(403, "Other web sites may not use locant. Open its own page.")
         if self._login is None:
@@ -62,7 +73,7 @@ class Guard:
             )
         client = request.client.host if request.client else ""
         authorization = request.headers.get("authorization", "")
-        verdict = self._login.check(client, request.scope["path"], authorization, time.monotonic())
+        verdict = self._login.check(client, path, authorization, time.monotonic())
         if verdict == "wait":
             wait = {"Retry-After": f"{MEMORY_S:.0f}"}
             return refusal(429, "Too many wrong passwords. Wait for a minute.", wait)
@@ -70,10 +81,25 @@ class Guard:
             return refusal(
                 401,
                 "Log in with any user name and the password from --http-password-file. "
-                "FIND3's clients need the whole server address that the Set up page shows.",
+                "FIND3's clients need the address or family name that the Set up page shows.",
                 {"WWW-Authenticate": 'Basic realm="locant", charset="UTF-8"'},
             )
         return None
+
+
+def _may_carry_secret_as_family(scope: Scope) -> bool:
+    """FIND3's ESP client has no setting for a path or a login, but it has one for the family."""
+    is_scan = scope.get("method") == "POST" and scope["path"] in ("/data", "/learn", "/track")
+    return is_scan and has_small_body(scope) and "authorization" not in Headers(scope=scope)
+
+
+def _replaying(body: bytes, receive: Receive) -> Receive:
+    unread: list[Message] = [{"type": "http.request", "body": body}]
+
+    async def replay() -> Message:
+        return unread.pop() if unread else await receive()
+
+    return replay
 
 
 def _from_another_origin(request: HTTPConnection) -> bool:

@@ -2,6 +2,7 @@
 
 import hashlib
 import hmac
+import re
 from base64 import b64decode
 from collections import deque
 from typing import Literal
@@ -12,13 +13,16 @@ TRIES_PER_CLIENT = 10  # More than a person mistypes in that time.
 TRIES_IN_ALL = 100  # Past this, only clients that have logged in before are heard.
 MAX_KNOWN_CLIENTS = 10_000  # Bounds the memory.
 
+_SECRET_BYTES = 10  # Far beyond guessing, and short enough to type on a phone.
+
 
 class Login:
     def __init__(self, password: str) -> None:
         self._password = password.encode()
         # Slow to make, so that it does not give the password away. In hex, because FIND3's app
         # lower-cases its address and replaces each "http" in it.
-        self._secret = hashlib.pbkdf2_hmac("sha256", self._password, b"find3", 50_000, 10).hex()
+        secret = hashlib.pbkdf2_hmac("sha256", self._password, b"find3", 50_000, _SECRET_BYTES)
+        self._secret = secret.hex()
         self.find3_path = FIND3_PREFIX + self._secret
         self._failures: deque[tuple[float, str]] = deque(maxlen=TRIES_IN_ALL)
         self._known: set[str] = set()
@@ -42,6 +46,10 @@ class Login:
         if len(self._known) < MAX_KNOWN_CLIENTS:
             self._known.add(client)
         return "in"
+
+
+def may_be_secret(text: str) -> bool:
+    return bool(re.fullmatch(f"[0-9a-f]{{{2 * _SECRET_BYTES}}}", text))
 
 
 def _basic_password(authorization: str) -> bytes:

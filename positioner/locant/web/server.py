@@ -1,20 +1,30 @@
 """Runs the web application beside the positioner, on a thread of its own."""
 
+import asyncio
 import logging
 import os
 import socket
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cache
+from typing import Any
 
 import uvicorn
+from anyio.to_thread import current_default_thread_limiter
+from uvicorn.protocols.http.h11_impl import H11Protocol
 
 from locant.service.service import Service
 from locant.web.app import build_app
+from locant.web.connections import Connections
 from locant.web.guard import is_loopback
+from locant.web.log_limit import OncePerMinute
 from locant_common.errors import LocantError
 
-MAX_CONNECTIONS = 512  # Half of Linux's usual limit of 1,024 open files.
+WORKER_THREADS = 16  # Judged: several may wait for the disk, and each reserves a stack of 8 MB.
+BACKLOG = (
+    2048  # Connections that the kernel holds until they are accepted. It is uvicorn's default.
+)
 STOP_S = 2.0  # For requests under way. Each write is a transaction, so a cut one is harmless.
 
 
@@ -22,21 +32,22 @@ STOP_S = 2.0  # For requests under way. Each write is a transaction, so a cut on
 def serving(service: Service, address: str, password: str | None) -> Iterator[str]:
     """Serve at HOST:PORT until the block ends. Gives the page's URL."""
     with _bind(address, password) as listener:
-        # Below this level uvicorn logs paths, which may hold FIND3's secret, and every bad request.
-        logging.getLogger("uvicorn.error").setLevel(logging.ERROR)
+        _bound_the_log()
+        connections = Connections(build_app(service, password))
         config = uvicorn.Config(
-            build_app(service, password or None),
+            connections,
             log_config=None,
             access_log=False,
             lifespan="off",
             server_header=False,
             proxy_headers=False,
-            limit_concurrency=MAX_CONNECTIONS,
             ws="websockets-sansio",
             ws_max_size=1024,
         )
+        config.load()
         server = uvicorn.Server(config)
-        thread = threading.Thread(target=server.run, args=([listener],), daemon=True)
+        work = _serve(server, connections, listener)
+        thread = threading.Thread(target=asyncio.run, args=(work,), daemon=True)
         thread.start()
         host, port = listener.getsockname()[:2]
         host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
@@ -45,6 +56,27 @@ def serving(service: Service, address: str, password: str | None) -> Iterator[st
         finally:
             server.should_exit = True
             thread.join(STOP_S)
+
+
+async def _serve(server: uvicorn.Server, connections: Connections, listener: socket.socket) -> None:
+    def protocol(state: dict[str, Any]) -> asyncio.Protocol:
+        return H11Protocol(server.config, server.server_state, state)
+
+    current_default_thread_limiter().total_tokens = WORKER_THREADS
+    async with asyncio.TaskGroup() as group:
+        jobs = connections.accept(listener, protocol), connections.close_overdue()
+        tasks = [group.create_task(job) for job in jobs]
+        await server.serve(sockets=[])
+        for task in tasks:
+            task.cancel()
+
+
+@cache
+def _bound_the_log() -> None:
+    # Below this level uvicorn logs paths, which may hold FIND3's secret, and every bad request.
+    logging.getLogger("uvicorn.error").setLevel(logging.ERROR)
+    for name in ("uvicorn.error", "asyncio", Connections.__module__):
+        logging.getLogger(name).addFilter(OncePerMinute())
 
 
 def _bind(address: str, password: str | None) -> socket.socket:
@@ -64,7 +96,9 @@ def _bind(address: str, password: str | None) -> socket.socket:
             "Put a password in a file and give --http-password-file, or use --http 127.0.0.1:8003."
         )
     try:
-        listener = socket.create_server(place, family=family, dualstack_ipv6=place[0] == "::")
+        listener = socket.create_server(
+            place, family=family, backlog=BACKLOG, dualstack_ipv6=place[0] == "::"
+        )
     except OSError as error:
         raise LocantError(
             f"Cannot serve the web page at {address}: {os.strerror(error.errno or 0)}. "

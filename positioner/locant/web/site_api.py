@@ -1,5 +1,6 @@
 """A site's plans, rooms and enrolled devices."""
 
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import fields
 
 from msgspec import Struct
@@ -51,11 +52,13 @@ class SiteApi:
         self._find3_path = find3_path
 
     def routes(self) -> list[Route]:
+        # glibc keeps freed memory for the thread that had it, so only one handles pictures.
+        pictures = ThreadPoolExecutor(1)
         return [
             route("GET", "/api/site", self._overview),
-            route("GET", "/api/plan", self._picture),
-            route("PUT", "/api/plan", self._put_plan, MAX_PICTURE_BYTES),
-            route("PATCH", "/api/plan", self._set_scale),
+            route("GET", "/api/plan", self._picture, worker=pictures),
+            route("PUT", "/api/plan", self._put_plan, MAX_PICTURE_BYTES, pictures),
+            route("PATCH", "/api/plan", self._set_scale, worker=pictures),
             route("DELETE", "/api/plan", self._remove_plan),
             route("POST", "/api/rooms", self._put_room),
             route("PUT", "/api/rooms/{id}", self._put_room),

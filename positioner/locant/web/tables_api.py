@@ -1,6 +1,5 @@
-"""Importing a table of scans or of placed sources, and exporting the survey."""
+"""Importing a table of scans or of placed sources."""
 
-import asyncio
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -13,7 +12,7 @@ from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import Route
 
-from locant.operations.importing import export_survey, import_files
+from locant.operations.importing import import_files
 from locant.operations.sources import place_from_file
 from locant.service.subprocesses import run_in_subprocess
 from locant.storage.site import Site
@@ -35,7 +34,6 @@ class Upload(Strict):
 class TablesApi:
     def __init__(self, site: Site) -> None:
         self._site = site
-        self._turn = asyncio.Lock()  # One child process at a time: a Pi has little memory.
 
     def routes(self) -> list[Route]:
         return [
@@ -43,7 +41,6 @@ class TablesApi:
             Route(
                 "/api/placements/import", partial(self._import, place_from_file), methods=["POST"]
             ),
-            Route("/api/export", self._export),
         ]
 
     async def _import(self, operation: Importer, request: Request) -> Response:
@@ -56,27 +53,24 @@ class TablesApi:
                 with path.open("wb") as file:
                     async for chunk in limited_body(request, MAX_TABLE_BYTES):
                         file.write(chunk)
-                async with self._turn:
-                    job = partial(operation, self._site.path, path, upload.mode)
-                    return reply({"report": await run_in_threadpool(run_in_subprocess, job)})
+                job = partial(_within_memory, operation, self._site.path, path, upload.mode)
+                return reply({"report": await run_in_threadpool(run_in_subprocess, job)})
             except OSError as error:
                 raise LocantError(f"Cannot keep the upload: {error.strerror}.") from error
             except LocantError as error:
                 raise LocantError(str(error).replace(f"{folder}/", "")) from error
-
-    async def _export(self, _: Request) -> Response:
-        async with self._turn:
-            table = await run_in_threadpool(run_in_subprocess, _exported, self._site.path)
-        saved = {"Content-Disposition": 'attachment; filename="survey.csv"'}
-        return Response(table, headers=saved, media_type="text/csv")
 
 
 def _import_scans(site_path: Path, path: Path, mode: Mode | None) -> list[str]:
     return import_files(site_path, [path], mode)
 
 
-def _exported(site_path: Path) -> bytes:
-    with TemporaryDirectory(prefix="locant-") as folder:
-        path = Path(folder, "survey.csv")
-        export_survey(Site(site_path), path)
-        return path.read_bytes()
+def _within_memory(
+    operation: Importer, site_path: Path, path: Path, mode: Mode | None
+) -> list[str]:
+    try:
+        return operation(site_path, path, mode)
+    except MemoryError:
+        raise LocantError(
+            f"{path.name} is too large for this machine's memory. Split it into smaller files."
+        ) from None

@@ -1,1 +1,1 @@
-"""The calls that FIND3's Android app and command-line scanner make."""
+"""The calls that FIND3's Android app, command-line scanner and ESP client make."""

@@ -7,6 +7,7 @@ from contextlib import suppress
 from datetime import datetime
 from typing import Any
 
+from msgspec import Struct
 from starlette.websockets import WebSocket, WebSocketDisconnect
 
 from locant.service.calls import ServiceUnavailableError
@@ -21,6 +22,13 @@ MAX_SOCKETS = 64  # Each is a listener that the main loop calls for every positi
 MAX_POSTS_KEPT = 1000  # Bounds the memory. A device beyond it gets pushes without its readings.
 MAX_WAITING_PUSHES = 1000  # For each socket. A slow client loses the oldest.
 PUSH_EVERY_S = 0.1  # Too short a delay for a person to notice.
+
+_PRESENT = ("located", "unknown")
+
+
+class Filters(Struct):
+    history: float = 120  # In minutes. This default is FIND3's.
+    probability: float = 0
 
 
 class Answers:
@@ -44,6 +52,37 @@ class Answers:
         """The name under which the positioner knows a device that FIND3 calls so."""
         position = self._service.find_device(name := device_name(given), device_name)
         return position.device if position else name
+
+    def has_answered(self, device: str) -> bool:
+        """False if the device is forgotten, or if no map could place its latest scan."""
+        position = self._service.find_device(device, device_name)
+        return position is not None and position.state != "unknown"
+
+    def devices(self, _: Call) -> object:
+        names = [each.position.device for each in self._service.devices()]
+        return {"success": True, "message": "got devices", "devices": names}
+
+    def locations(self, call: Call) -> object:
+        family, locations = call.parameters["family"], []
+        for position in self._present():
+            push = _push(position, self._posts.get(position.device), family)
+            sensors, (guess,) = push["sensors"], push["guesses"]
+            locations.append({"device": position.device, "sensors": sensors, "prediction": guess})
+        return {"success": True, "message": "got locations", "locations": locations}
+
+    def by_location(self, call: Call) -> object:
+        filters, rooms = call.query(Filters), dict[str, list[object]]()
+        for position in self._present():
+            room, probability = _guess(position)
+            is_recent = time.time() - _unix_s(position) <= 60 * filters.history
+            if is_recent and probability >= filters.probability:
+                seen = {"timestamp": position.time, "probability": probability}
+                rooms.setdefault(room, []).append({"device": position.device, **seen})
+        locations = [
+            {"location": room, "devices": devices, "total": len(devices)}
+            for room, devices in sorted(rooms.items())
+        ]
+        return {"success": True, "message": "got locations", "locations": locations}
 
     def location(self, call: Call) -> object:
         position = self._heard(call)
@@ -77,7 +116,7 @@ class Answers:
         wanted = ""
 
         def keep(position: Position) -> None:
-            if wanted in ("all", position.device) and position.state in ("located", "unknown"):
+            if wanted in ("all", position.device) and position.state in _PRESENT:
                 waiting.append((position, self._posts.get(position.device)))
 
         try:
@@ -95,12 +134,16 @@ class Answers:
             self._sockets -= 1
             await asyncio.to_thread(self._service.unsubscribe, keep)
 
+    def _present(self) -> list[Position]:
+        positions = (each.position for each in self._service.devices())
+        return [each for each in positions if each.state in _PRESENT]
+
     def _heard(self, call: Call) -> Position:
         name = device_name(call.parameters["device"])
         position = self._service.find_device(name, device_name)
         if position is None:
             raise LocantError(f"Nothing has been heard of {name!r}.")
-        if position.state in ("away", "unavailable"):
+        if position.state not in _PRESENT:
             raise LocantError(f"{position.device!r} is {position.state}.")
         return position
 

@@ -1,5 +1,6 @@
 """FIND3's routes, and its scans' way into the positioner."""
 
+import threading
 import time
 from collections.abc import Callable
 from dataclasses import replace
@@ -18,13 +19,20 @@ from locant.tables.find3 import Find3Scan
 from locant.web.calls import Call, refusal, route
 from locant.web.find3.answers import Answers
 from locant.web.find3.posts import read_post
+from locant.web.find3.repeats import Repeats
 from locant_common.errors import LocantError
 from locant_common.messages import Text, Window, timestamp
 from locant_common.readings import SILENT_DBM
 
 LISTENING_S = (1.0, 120.0)  # How long a passive scanner may have listened for one post.
+CALIBRATION_WAIT_S = 25.0  # Many HTTP clients give up after 30 s.
+CHECK_MAP_EVERY_S = 0.1  # Too short a delay for a person to notice.
 
 _STORED = {"success": True, "message": "inserted data"}
+_REPEATED = {
+    "success": True,
+    "message": "Left out, as it repeats the last scan. Turn off Android's Wi-Fi scan throttling.",
+}
 
 
 class PassiveSettings(Struct):
@@ -37,6 +45,8 @@ class Find3Api:
         self._service = service
         self._recorder = service.recorder
         self._answers = Answers(service)
+        self._repeats = Repeats()
+        self._calibrating = threading.Semaphore(2)  # Each holds one of the few worker threads.
 
     def routes(self) -> list[BaseRoute]:
         device = "{family}/{device:path}"
@@ -48,6 +58,11 @@ class Find3Api:
             ("POST", "/api/v1/settings/passive", self._passive_learning),
             ("GET", f"/api/v1/location/{device}", self._answers.location),
             ("GET", f"/api/v1/location_basic/{device}", self._answers.basic_location),
+            ("GET", "/api/v1/locations/{family}", self._answers.locations),
+            ("GET", "/api/v1/by_location/{family}", self._answers.by_location),
+            ("GET", "/api/v1/devices/{family:path}", self._answers.devices),
+            ("GET", "/api/v1/calibrate/{family:path}", self._calibrate),
+            ("GET", "/ping", lambda _: PlainTextResponse("pong")),
             ("GET", "/now", lambda _: PlainTextResponse(f"{1000 * time.time():.0f}")),
             ("GET", f"/view/location/{device}", lambda _: RedirectResponse("/")),
         ]
@@ -67,12 +82,19 @@ class Find3Api:
         return self._scan(replace(read_post(call.body), room=""))
 
     def _scan(self, post: Find3Scan, *, locate: bool = True) -> object:
-        """Neither client keeps a scan for later, so each is fresh whatever its clock says."""
+        """No client keeps a scan for later, so a new one is fresh whatever its clock says."""
         if all(dbm == SILENT_DBM for dbm in post.rss_dbm.values()):
             raise LocantError(
                 "The scan is empty: it has no Wi-Fi reading in dBm. "
                 "On Android, turn on Wi-Fi and location, and let the app use them."
             )
+        if not post.room:
+            self._recorder.end_learning(post.device)
+        if self._repeats.is_repeat(post):
+            if post.room:
+                self._recorder.keep_learning(post.device, post.room)
+            if post.room or not locate or self._answers.has_answered(post.device):
+                return _REPEATED
         window = Window(rss_dbm=dict(post.rss_dbm), time=timestamp(post.time_s or time.time()))
         if locate and not post.room:
             # One turn of the main loop does it all. Its push needs the post by then.
@@ -85,8 +107,7 @@ class Find3Api:
             if locate:
                 self._answers.remember(post)
                 self._service.locate([sighting])
-        if not post.room:
-            self._recorder.end_learning(post.device)
+        self._repeats.note(post)
         return _STORED
 
     def _submit(self, device: str, window: Window, *, locate: bool) -> Sighting:
@@ -95,6 +116,26 @@ class Find3Api:
             self._answers.forget(device)
             raise LocantError(f"{device!r} is a collector's name, or the site has too many.")
         return sightings[0]
+
+    def _calibrate(self, _: Call) -> object:
+        """The map is rebuilt by itself. FIND3 answers once that is done, and so does this."""
+        service = self._service
+        if not service.site.mapped_modes():
+            raise LocantError("There is nothing to calibrate yet. Learn some rooms first.")
+
+        def is_current() -> bool:
+            return service.map_revision == service.site.revision().survey
+
+        if self._calibrating.acquire(blocking=False):
+            try:
+                deadline_s = time.monotonic() + CALIBRATION_WAIT_S
+                while not is_current() and time.monotonic() < deadline_s:
+                    time.sleep(CHECK_MAP_EVERY_S)
+            finally:
+                self._calibrating.release()
+        if not is_current():
+            raise LocantError("The map is still being built. Ask again in a while.")
+        return {"success": True, "message": "calibrated data"}
 
     def _passive(self, call: Call) -> object:
         """The post is a scanner's. The intake drops every MAC in it that is not enrolled."""

@@ -23,6 +23,14 @@ def read_post(body: bytes) -> Find3Scan:
     return replace(post, device=check_level(device_name(post.device), "device"))
 
 
+def family_of(body: bytes) -> str:
+    """It is blank if the body is no scan."""
+    try:
+        return parse_scan(body).family
+    except LocantError:
+        return ""
+
+
 def device_name(given: str) -> str:
     """FIND3 lower-cases names, and calls a device that its scanners hear `wifi-<mac>`."""
     name = tidy(given).lower()

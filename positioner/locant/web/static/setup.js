@@ -23,6 +23,8 @@ const mac = h("input", {
   spellcheck: false,
 });
 const find3Address = h("code");
+const espFamily = h("code");
+const espNote = h("p.soft", "For FIND3's ESP client, give this host and port, and the family name ", espFamily);
 const find3Note = h(
   "p.soft",
   "A phone cannot reach this address. Serve with --http 0.0.0.0:8003 and a password file.",
@@ -69,10 +71,11 @@ export const panel = [
     ),
     h(
       "details",
-      h("summary", "Use an Android phone as the scanner"),
+      h("summary", "Use an Android phone or an ESP32 as the scanner"),
       h("p.soft", "In FIND3's app, give any family name and this server address:"),
       h("p", find3Address),
       find3Note,
+      espNote,
     ),
   ),
   h("section", h("h2", steps[2], "Add a floor plan", h("small", "optional")), planPanel),
@@ -88,6 +91,17 @@ export const panel = [
       exportLink,
     ),
     importReport,
+  ),
+  h(
+    "section",
+    h("h2", "Keep a backup"),
+    h(
+      "p.soft",
+      "It holds the survey, plans, rooms and devices, and no position history. To put it back, run ",
+      h("code", "locant restore"),
+      ".",
+    ),
+    h("div.buttons", h("a.button", { href: url("api/backup"), download: "" }, "Download a backup")),
   ),
 ];
 
@@ -114,6 +128,9 @@ export function update() {
   );
   const address = location.origin + site.find3_path;
   if (find3Address.textContent !== address) find3Address.textContent = address;
+  const secret = site.find3_path.split("/").pop();
+  if (espFamily.textContent !== secret) espFamily.textContent = secret;
+  espNote.hidden = !secret;
   find3Note.hidden = !["localhost", "127.0.0.1", "[::1]"].includes(location.hostname);
   updatePlanPanel();
   const scans = site.runs.reduce((sum, run) => sum + run.scans, 0);
