@@ -11,7 +11,7 @@ from scipy.spatial.distance import cdist
 from locant import Fix
 from locant.learning.constants import LearningConstants
 from locant.learning.regression import Regression
-from locant.learning.sample import MOST_SCANS, TrafficSample
+from locant.learning.sample import MOST_BYTES, MOST_SCANS, TrafficSample
 from locant.learning.screening import place_shares
 from locant.learning.traffic import Visits
 from tests.learning.sites import anywhere, surveyed
@@ -81,3 +81,11 @@ def test_more_places_than_the_sample_holds_are_sampled_throughout():
     taken = sample.take()
     assert 0.8 * MOST_SCANS < len(taken) <= MOST_SCANS
     assert np.mean(np.array(taken) < 4 * MOST_SCANS) > 0.2
+
+
+@pytest.mark.parametrize("places", [1, 5, 1000])
+def test_a_sample_of_large_scans_is_held_to_its_bytes(places):
+    sample = TrafficSample()
+    for number in range(1000):
+        sample.add(number, Fix("located", 10.0 * (number % places), 0.0), MOST_BYTES // 100)
+    assert 80 <= len(sample.take()) <= 100

@@ -17,7 +17,7 @@ from locant.simulation.building import office
 from locant.simulation.radio import Air
 from locant.simulation.site import surveyed_site
 from tests.commands import output, saved
-from tests.service.home import ROOT, Home, fixed_window, survey_of
+from tests.service.home import ROOT, Home, fixed_window
 from tests.service.live import home_site, serving
 from tests.service.traffic import (
     health_when,
@@ -227,5 +227,8 @@ def test_a_round_runs_where_its_priority_cannot_be_lowered(tmp_path, monkeypatch
         raise PermissionError
 
     monkeypatch.setattr("os.nice", refuse)
-    site, scans = home_site(tmp_path), list(survey_of())
-    assert learner._learn(site.path, "fixed", ["phone"] * len(scans), scans) == "too few places"
+    site = home_site(tmp_path)
+    home = Home(learn_every_s=60)
+    home.live(25, "kitchen")
+    heard = home.positioner.take_traffic()["fixed"]
+    assert learner._learn(site.path, "fixed", heard) == "too few places"

@@ -9,6 +9,7 @@ from locant.matching.fix import Fix
 Item = TypeVar("Item")
 
 MOST_SCANS = 3000  # By measurement, a round then takes seconds and some 100 MB.
+MOST_BYTES = 32_000_000  # Judged, for a Pi. That is as many scans with some 400 readings each.
 _PLACE_M = 2.0  # Judged: about the least error of a fix.
 
 
@@ -19,30 +20,32 @@ class TrafficSample(Generic[Item]):
         self._empty()
 
     def _empty(self) -> None:
-        self._reservoirs: dict[Hashable, list[Item]] = {}
+        self._reservoirs: dict[Hashable, list[tuple[Item, int]]] = {}
         self._offered: dict[Hashable, int] = {}
-        self._size = 0
+        self._size = self._bytes = 0
         self._share = MOST_SCANS
         self._random = Random(0)
 
-    def add(self, item: Item, fix: Fix) -> None:
+    def add(self, item: Item, fix: Fix, size_bytes: int = 0) -> None:
         at = fix.guess or fix
         x_m, y_m = at.x_m or 0.0, at.y_m or 0.0
         place = at.floor, at.building, at.room, x_m // _PLACE_M, y_m // _PLACE_M
         offered = self._offered[place] = self._offered.get(place, 0) + 1
         if offered <= self._share:
-            self._reservoirs.setdefault(place, []).append(item)
+            self._reservoirs.setdefault(place, []).append((item, size_bytes))
             self._size += 1
-            if self._size > MOST_SCANS:
-                self._shrink()
+            self._bytes += size_bytes
         elif (slot := int(self._random.random() * offered)) < self._share:
             reservoir = self._reservoirs.get(place, [])
             if slot < len(reservoir):
-                reservoir[slot] = item
+                self._bytes += size_bytes - reservoir[slot][1]
+                reservoir[slot] = item, size_bytes
+        while self._size > MOST_SCANS or self._bytes > MOST_BYTES:
+            self._shrink()
 
     def take(self) -> list[Item]:
         """The sample so far. A new one begins."""
-        items = [item for reservoir in self._reservoirs.values() for item in reservoir]
+        items = [item for reservoir in self._reservoirs.values() for item, _ in reservoir]
         self._empty()
         return items
 
@@ -55,6 +58,7 @@ class TrafficSample(Generic[Item]):
                 if len(reservoir) > self._share:
                     reservoirs[place] = self._random.sample(reservoir, self._share)
         else:
-            for place in self._random.sample(list(reservoirs), len(reservoirs) // 10):
+            for place in self._random.sample(list(reservoirs), max(len(reservoirs) // 10, 1)):
                 del reservoirs[place]
         self._size = sum(map(len, reservoirs.values()))
+        self._bytes = sum(size for reservoir in reservoirs.values() for _, size in reservoir)

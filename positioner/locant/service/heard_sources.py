@@ -8,6 +8,7 @@ from locant.survey.sources import Kind
 
 RECENT_S = 60.0  # A phone may scan only every 30 s.
 KEPT_SIGHTINGS = 256  # Half a minute of eight collectors. It bounds the work at a busy site.
+KEPT_READINGS = 100_000  # Judged: as many sightings in a mall. Some 20 MB at most.
 
 
 class HeardSource(NamedTuple):
@@ -18,11 +19,15 @@ class HeardSource(NamedTuple):
 
 class HeardAccessPoints:
     def __init__(self) -> None:
-        self._sightings: deque[Sighting] = deque(maxlen=KEPT_SIGHTINGS)
+        self._sightings: deque[Sighting] = deque()
+        self._readings = 0
 
     def hear(self, sighting: Sighting) -> None:
         if sighting.mode == "mobile":
-            self._sightings.append(sighting)
+            self._sightings.append(sighting._replace(source_mhz=None))
+            self._readings += len(sighting.scan)
+            while len(self._sightings) > KEPT_SIGHTINGS or self._readings > KEPT_READINGS:
+                self._readings -= len(self._sightings.popleft().scan)
 
     def strongest_first(self, now_s: float) -> list[HeardSource]:
         """By each collector's latest reading, so that one rises as a user walks up to it."""

@@ -15,7 +15,7 @@ from locant.service.positioner import Positioner
 from locant.service.site_map import Heard
 from locant.service.subprocesses import run_in_subprocess
 from locant.storage.site import Site
-from locant.survey.scans import Scan, Scans
+from locant.survey.scans import Scans
 from locant_common.errors import LocantError
 from locant_common.readings import Mode
 
@@ -58,10 +58,8 @@ class Learner:
         self._calls.call(lambda: self._positioner.return_traffic(mode, heard))
 
     def _round(self, mode: Mode, heard: Sequence[Heard]) -> Outcome | None:
-        heard = sorted(heard, key=lambda each: each.heard_s)
-        devices, scans = [each.device for each in heard], [each.scan for each in heard]
         try:
-            outcome = run_in_subprocess(_learn, self._site_path, mode, devices, scans)
+            outcome = run_in_subprocess(_learn, self._site_path, mode, heard)
         except LocantError as error:  # A read-only site is served well enough without.
             if self._failure != str(error):
                 log.warning("Nothing was learned from the latest traffic. %s", error)
@@ -76,8 +74,9 @@ class Learner:
         return outcome
 
 
-def _learn(site_path: Path, mode: Mode, devices: list[str], scans: list[Scan]) -> Outcome:
+def _learn(site_path: Path, mode: Mode, heard: Sequence[Heard]) -> Outcome:
     with suppress(AttributeError, PermissionError):  # Windows has none, and our unit forbids it.
         os.nice(_NICENESS)
-    table = Scans.from_live(scans, device=devices)
+    heard = sorted(heard, key=lambda each: each.heard_s)
+    table = Scans.from_live((each.scan for each in heard), device=[each.device for each in heard])
     return learn_round(Site(site_path), mode, table, datetime.now(UTC).date())

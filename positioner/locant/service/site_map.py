@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
+from msgspec import msgpack
 from msgspec.structs import replace
 
 from locant.engine.engine import Engine
@@ -15,7 +16,7 @@ from locant.survey.scans import Scan
 from locant.survey.sighting import Sighting
 from locant.survey.sources import KIND_IN_MODE, Listening, Source, unmeasured
 from locant_common.messages import MAX_MESSAGE_BYTES, MAX_TEXT_CHARS, first_that_fit
-from locant_common.readings import source_key
+from locant_common.readings import SILENT_DBM, source_key
 
 _LISTENINGS_KEPT = 256  # Far more than the channel schedules, or sets of collectors, in use.
 _LISTEN_SOURCES_BYTES = MAX_MESSAGE_BYTES // 2  # Some 13,000 BSSIDs. The MACs need under 100 kB.
@@ -23,9 +24,17 @@ _LISTEN_SOURCES_BYTES = MAX_MESSAGE_BYTES // 2  # Some 13,000 BSSIDs. The MACs n
 
 class Heard(NamedTuple):
     device: str
-    scan: Scan
+    packed_scan: bytes  # A fraction of the memory of a dict. It lacks the silent sources.
     fix: Fix
     heard_s: float
+
+    @property
+    def scan(self) -> Scan:
+        return msgpack.decode(self.packed_scan, type=dict[str, float | None])
+
+
+def _packed(scan: Scan) -> bytes:
+    return msgpack.encode({source: dbm for source, dbm in scan.items() if dbm != SILENT_DBM})
 
 
 class SiteMap:
@@ -62,13 +71,14 @@ class SiteMap:
         scans = [self._scan(sighting) for sighting in sightings]
         devices = [each.device for each in sightings]
         fixes = self.engine.update_many(devices, scans, times_s)
-        self.offer(map(Heard, devices, scans, fixes, [each.heard_s for each in sightings]))
+        heard_s = [each.heard_s for each in sightings]
+        self.offer(map(Heard, devices, map(_packed, scans), fixes, heard_s))
         return fixes
 
     def offer(self, traffic: Iterable[Heard]) -> None:
         if self.sample:
             for heard in traffic:
-                self.sample.add(heard, heard.fix)
+                self.sample.add(heard, heard.fix, len(heard.packed_scan))
 
     def _scan(self, sighting: Sighting) -> Scan:
         """The sighting's readings, with the sources that it could not have heard as None."""

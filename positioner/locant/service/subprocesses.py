@@ -54,5 +54,7 @@ def _answer(pipe: Connection, function: Callable[..., object]) -> None:
         result = function(*arguments)
     except LocantError as error:
         result = error
+    except MemoryError:
+        result = LocantError("A background job ran out of memory. Free some, or split the site.")
     with suppress(BrokenPipeError):  # The parent was killed meanwhile.
         pipe.send(result)
