@@ -67,6 +67,10 @@ def one_site(site, surveys, scans, broker):
         "`evaluate` with test rows": measure(LOCANT, "evaluate", site, scans),
         "`clusters`": measure(LOCANT, "clusters", site),
         "`export`": measure(LOCANT, "export", site, "-"),
+        "`backup`": measure(LOCANT, "backup", site, site.with_suffix(".backup")),
+        "`restore`": measure(
+            LOCANT, "restore", site.with_suffix(".new"), site.with_suffix(".backup")
+        ),
         "`survey list`": measure(LOCANT, "survey", "list", site),
         "`devices list`": measure(LOCANT, "devices", "list", site),
         "`serve`, until online": measure(

@@ -1,6 +1,5 @@
-"""The live map with 200 devices walking through mall-b1, and the time that each call takes."""
+"""The live map with 200 devices walking through mall-b1."""
 
-import json
 import os
 import subprocess
 import tempfile
@@ -8,15 +7,12 @@ import time
 from contextlib import contextmanager
 from itertools import count
 from pathlib import Path
-from statistics import median
 
 import httpx
 import numpy as np
 
 import locant
 from locant.operations.importing import import_files
-from locant.storage.site import Site
-from tests.service.home import ROOMS, survey_of
 from tests.service.live import publishing
 from tests.support import LOCANT, Mosquitto, free_port, listening, running, shared, wait_for
 from tests.web.browser import SCREENS, Tab, chromium
@@ -110,41 +106,11 @@ def mall(folder, broker):
         print("|---|--:|--:|--:|--:|--:|")
         for screen, panning in (*((each, False) for each in SCREENS), ("desktop", True)):
             frames(browser, str(http.base_url), screen, panning)
-        return calls(http, path)
-
-
-def calls(http, path):
-    """Milliseconds for each call, and for the first report on quality."""
-    site = Site(path)
-    scan = {"f": "home", "d": "pixel", "s": {"wifi": site.survey(site.surveys.modes()[0])[0]}}
-    times_ms = {}
-    for call in ("/api/live", "/api/health", "/api/site", "/metrics", "/data"):
-        body = json.dumps(scan) if call == "/data" else None
-        answers = [http.request("POST" if body else "GET", call, content=body) for _ in range(21)]
-        assert all(each.is_success and '"success":false' not in each.text for each in answers)
-        times_ms[call] = 1000 * median(each.elapsed.total_seconds() for each in answers)
-    started_s = time.monotonic()
-    wait_for(
-        lambda: time.sleep(0.1) or http.get("/api/quality").raise_for_status().status_code == 200,
-        600,
-    )
-    return {**times_ms, "/api/quality, until ready": 1000 * (time.monotonic() - started_s)}
 
 
 def main():
-    with tempfile.TemporaryDirectory() as name:
-        folder, times_ms = Path(name), {}
-        flat = Site(folder / "flat.locant", create=True)
-        flat.surveys.import_runs([("rooms", "mobile", survey_of(ROOMS))])
-        import_files(folder / "uji.locant", [shared("data", "uji", "survey.csv.gz")])
-        for title, path in (("Two rooms", flat.path), ("uji", folder / "uji.locant")):
-            with Mosquitto(folder) as broker, serve(path, broker) as http:
-                times_ms[title] = calls(http, path)
-        with Mosquitto(folder) as broker:
-            times_ms[f"mall-b1, {DEVICES} devices"] = mall(folder, broker)
-    print(f"\n| Median ms | {' | '.join(times_ms)} |\n|---|{'--:|' * len(times_ms)}")
-    for call in times_ms["uji"]:
-        print(f"| `{call}` | {' | '.join(f'{each[call]:.0f}' for each in times_ms.values())} |")
+    with tempfile.TemporaryDirectory() as name, Mosquitto(name) as broker:
+        mall(Path(name), broker)
 
 
 if __name__ == "__main__":

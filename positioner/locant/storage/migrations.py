@@ -29,6 +29,8 @@ MIGRATIONS: dict[int, tuple[str | Callable[[sqlite3.Connection], None], ...]] = 
             mode TEXT NOT NULL CHECK (mode IN ('mobile', 'fixed')),
             mode_guessed INTEGER NOT NULL
         )""",
+        "DROP INDEX scans_by_run",
+        "CREATE INDEX scans_by_place ON scans (run, building, floor, room, x_m, y_m)",
         escape_names,
     ),
 }

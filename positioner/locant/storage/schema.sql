@@ -48,7 +48,8 @@ CREATE TABLE scans (
     rss_dbm BLOB NOT NULL, -- Little-endian float64, one for each; NaN is unmeasured.
     crc32 INTEGER -- Of the columns above, less the id: SD cards damage data in silence.
 );
-CREATE INDEX scans_by_run ON scans (run);
+-- It lists the runs, rooms and spots without a pass over the readings.
+CREATE INDEX scans_by_place ON scans (run, building, floor, room, x_m, y_m);
 
 CREATE TABLE plans (
     building TEXT NOT NULL,

@@ -99,8 +99,8 @@ def _label_cells(scans: Scans) -> dict[str, list[str]]:
         if values.dtype == object:
             names = set(values)
             spellings = Counter(map(place_key, names))
-            spelled = {name: _name_cell(name, spellings[place_key(name)] > 1) for name in names}
-            cells[field] = [_quoted(spelled[name]) for name in values]
+            spelled = {n: _quoted(_name_cell(n, spellings[place_key(n)] > 1)) for n in names}
+            cells[field] = [spelled[name] for name in values]
         elif field == "run":
             cells[field] = [str(run or "") for run in values.tolist()]
         else:
