@@ -2,8 +2,11 @@
 
 import threading
 
+import pytest
+
 from locant.service import site_sync
 from locant.service.positioner import Positioner
+from locant.web.connections import Connections
 from tests.service.home import COLLECTORS, PHONE, ROOMS
 from tests.service.live import home_site
 from tests.support import wait_for
@@ -71,3 +74,13 @@ def test_calls_are_refused_once_the_service_stops(web):
     assert "stopping" in web.refused("POST", "/data", post, 200)
     assert "stopping" in web.refused("POST", "/api/recordings", {"device": "a", "room": "b"}, 503)
     assert web.runs() == []
+
+
+@pytest.mark.filterwarnings("ignore::pytest.PytestUnhandledThreadExceptionWarning")
+def test_the_service_ends_if_its_web_server_does(site, mosquitto, monkeypatch):
+    async def failing(*_):
+        raise MemoryError
+
+    monkeypatch.setattr(Connections, "accept", failing)
+    with served(site, mosquitto, wait=False) as web:
+        wait_for(lambda: not web.loop.is_alive())

@@ -47,13 +47,17 @@ def serving(service: Service, address: str, password: str | None) -> Iterator[st
         config.load()
         server = uvicorn.Server(config)
         work = _serve(server, connections, listener)
-        thread = threading.Thread(target=asyncio.run, args=(work,), daemon=True)
+        thread = threading.Thread(
+            target=asyncio.run, name="the web server", args=(work,), daemon=True
+        )
         thread.start()
+        service.helpers.append(thread)
         host, port = listener.getsockname()[:2]
         host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
         try:
             yield f"http://{f'[{host}]' if ':' in host else host}:{port}/"
         finally:
+            service.helpers.remove(thread)
             server.should_exit = True
             thread.join(STOP_S)
 
