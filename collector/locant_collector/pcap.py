@@ -20,8 +20,8 @@ _PCAP_MAGIC = {  # The byte order, and how many of the time's fractions make a m
 _SECTION_MAGIC = b"\x0a\x0d\x0d\x0a"
 _SECTION_ORDER = {b"\x4d\x3c\x2b\x1a": "<", b"\x1a\x2b\x3c\x4d": ">"}
 _SECTION, _INTERFACE, _OLD_PACKET, _SIMPLE_PACKET, _ENHANCED_PACKET = 0x0A0D0D0A, 1, 2, 3, 6
-_TIMED_PACKETS = (_ENHANCED_PACKET, _OLD_PACKET)
 _SMALLEST_BLOCK_BYTES = 12  # Its type, and its length before and after the body.
+_PADDING = bytes(12)
 _RESOLUTION_OPTION = 9
 
 TimedFrames = Iterator[tuple[int, bytes]]  # Each frame's Unix time in microseconds, and its bytes.
@@ -83,58 +83,60 @@ def _pcapng_frames(chunks: Iterator[bytes]) -> TimedFrames:
     interfaces: list[_Interface] = []  # Of the present section.
     link_types: dict[int, None] = {}
     order, time_us = "<", 0
-    block_header, packet_header = _headers(order)
-    data, at = b"", 0
+    header, word = _unpackers(order)
+    data, at, size = b"", 0, 0
     try:
         for chunk in chunks:
-            data, at = data[at:] + chunk, 0
-            size = len(data)
-            while at + _SMALLEST_BLOCK_BYTES <= size:
-                kind, length = block_header(data, at)
+            # With the padding, a block of any kind can be unpacked as the usual one, a packet.
+            data, at = data[at:size] + chunk + _PADDING, 0
+            size = len(data) - len(_PADDING)
+            while size - at >= _SMALLEST_BLOCK_BYTES:
+                kind, length, number, high, low, captured = header(data, at)
                 if kind == _SECTION:  # Its type reads the same in both byte orders.
                     order, interfaces = _SECTION_ORDER[data[at + 8 : at + 12]], []
-                    block_header, packet_header = _headers(order)
-                    kind, length = block_header(data, at)
-                if not _SMALLEST_BLOCK_BYTES <= length <= MAX_BLOCK_BYTES:
-                    raise Damaged
-                end = at + length + -length % 4
-                if end > size:
+                    header, word = _unpackers(order)
+                    length = word(data, at + 4)[0]
+                end = at + (length + 3 & ~3)  # Some writers leave the padding out of the length.
+                if end > size and length <= MAX_BLOCK_BYTES:
                     break
-                block, at = at, end
-                if block_header(data, end - 8)[1] != length:  # It ends with its length again.
-                    raise Damaged
-                if kind in _TIMED_PACKETS:
-                    number, high, low, captured = packet_header(data, block)
-                    if kind == _OLD_PACKET:  # It shares that field with a count of drops.
-                        number = struct.unpack_from(f"{order}H", data, block + 8)[0]
-                    link_type, _, ticks_per_s = interfaces[number]
-                    start, time_us = block + 28, (high << 32) + low
-                    if ticks_per_s != 1_000_000:
-                        time_us = time_us * 1_000_000 // ticks_per_s
-                elif kind == _SIMPLE_PACKET:  # It has no time of its own.
-                    link_type, snap_bytes, _ = interfaces[0]
-                    sent = struct.unpack_from(f"{order}I", data, block + 8)[0]
-                    start, captured = block + 12, min(sent, snap_bytes or sent)
-                else:
-                    if kind == _INTERFACE:
-                        interfaces.append(_interface(order, data[block + 8 : end - 4]))
-                        link_types[interfaces[-1][0]] = None
-                    continue
+                if length < _SMALLEST_BLOCK_BYTES or word(data, end - 4)[0] != length:
+                    raise Damaged  # A block ends with its length again.
+                start = at + 28
+                if kind != _ENHANCED_PACKET:
+                    body = data[at + 8 : end - 4]
+                    if kind == _OLD_PACKET:  # Its interface shares a word with a count of drops.
+                        number = struct.unpack_from(f"{order}H", body)[0]
+                    elif kind == _SIMPLE_PACKET:
+                        sent, snap_bytes = word(body, 0)[0], interfaces[0][1]
+                        number, start, captured = 0, at + 12, min(sent, snap_bytes or sent)
+                    else:
+                        if kind == _INTERFACE:
+                            interfaces.append(_interface(order, body))
+                            link_types[interfaces[-1][0]] = None
+                        at = end
+                        continue
+                at = end
+                link_type, _, ticks_per_s = interfaces[number]
                 if link_type == _RADIOTAP:
-                    if start + captured > end - 4 or time_us > _LAST_US:
+                    if kind != _SIMPLE_PACKET:  # That has no time of its own.
+                        time_us = (high << 32) + low
+                        if ticks_per_s != 1_000_000:
+                            time_us = time_us * 1_000_000 // ticks_per_s
+                    stop = start + captured
+                    if stop > end - 4 or time_us > _LAST_US:
                         raise Damaged
-                    yield time_us, data[start : start + captured]
-    except (LookupError, struct.error):  # An unknown interface or byte order, or too short a block.
+                    yield time_us, data[start:stop]
+    except (LookupError, struct.error):  # An unknown interface or byte order, or a wrong length.
         raise Damaged from None
     if link_types and _RADIOTAP not in link_types:
         raise NoRadiotap(next(iter(link_types)))
-    if at < len(data):
+    if at < size:
         raise Damaged
 
 
-def _headers(order: str) -> tuple[Unpacker, Unpacker]:
-    """Readers of a block's type and length, and of a packet's interface, time and length."""
-    return struct.Struct(f"{order}2I").unpack_from, struct.Struct(f"{order}8x4I").unpack_from
+def _unpackers(order: str) -> tuple[Unpacker, Unpacker]:
+    """Readers of a packet block as far as its captured length, and of one word."""
+    return struct.Struct(f"{order}6I").unpack_from, struct.Struct(f"{order}I").unpack_from
 
 
 def _interface(order: str, body: bytes) -> _Interface:
