@@ -25,6 +25,8 @@ from paho.mqtt.enums import CallbackAPIVersion
 
 from locant import LocantError, Scans
 from locant.simulation.frames import beacon
+from locant.storage.backups import back_up
+from locant.storage.restoring import restore
 from locant.storage.site import Site
 from tests.collector.tap import Tap, set_link
 from tests.service.proxy import Proxy
@@ -253,18 +255,17 @@ def restarted_on_a_full_disk_with_expired_history(rig, _seconds):
 
 
 def site_file_damaged(rig, seconds):
-    """The fault ends when the backup is put back."""
-    with rig.site._database.writing():  # The lock makes the backup whole.
-        backup = rig.site.path.read_bytes()
-    start = rig.chance.choice([0, 100, rig.chance.randrange(len(backup))])
+    """The fault ends when the backup is restored."""
+    back_up(rig.site.path, backup := rig.folder / "backup")
+    start = rig.chance.choice([0, 100, rig.chance.randrange(rig.site.path.stat().st_size)])
     with rig.site.path.open("r+b") as file:
         file.seek(start)
         file.write(rig.chance.randbytes(8192))
     with suppress(LocantError):  # An edit makes the positioner read it again.
         rig.site.surveys.relabel(1, floor=str(start))
     time.sleep(seconds / 3)
-    (restored := rig.disk / "restored").write_bytes(backup)
-    restored.replace(rig.site.path)
+    if replaced := restore(rig.site.path, backup, datetime.now()):
+        replaced.path.unlink()
 
 
 FAULTS = [
