@@ -47,7 +47,7 @@ _SETTINGS = (
     ),
     broker_options(None),
     setting("--site", default="home", metavar="SITE_NAME", help="Site, as named in the topics."),
-    setting("--name", help="This collector's name.  [default: the host name]"),
+    setting("--name", help="This collector's name.  [default: from the host name]"),
     setting("--window", "window_s", default=1.0, metavar="S", help="Shortest window, in seconds."),
     setting("--mac", multiple=True, help="Enrol a device, in fixed mode. May be repeated."),
     _channel,

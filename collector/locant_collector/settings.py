@@ -1,7 +1,9 @@
 """What the user asked for, checked once."""
 
+import hmac
 import socket
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any, Literal
 
 from locant_collector.channels import chosen_mhz
@@ -13,6 +15,9 @@ from locant_common.topics import Topics, check_level
 BackendKind = Literal["auto", "monitor", "scan"]
 
 WINDOW_RANGE_S = (0.1, 600.0)
+# What the images and installers of these systems call every machine.
+STOCK_HOST_NAMES = {"raspberrypi", "debian", "ubuntu", "dietpi", "kali", "localhost"}
+MACHINE_ID = Path("/etc/machine-id")
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,7 +49,7 @@ def settings_from(
         mode=mode,
         backend="monitor" if mode == "fixed" else source,
         topics=Topics(site),
-        name=check_level(socket.gethostname() if name is None else name, "collector"),
+        name=check_level(default_name() if name is None else name, "collector"),
         macs=tuple(_mac(text) for text in mac),
         channels_mhz=tuple(dict.fromkeys(chosen_mhz(number) for number in channel)),
         **others,
@@ -65,6 +70,17 @@ def settings_from(
     if settings.mode == "mobile" and settings.macs:
         raise LocantError("--mac enrols a device for fixed mode. Add --mode fixed, or drop --mac.")
     return settings
+
+
+def default_name() -> str:
+    """The host name. A stock one, which other nodes may have too, gets a lasting suffix."""
+    host = socket.gethostname()
+    stem = host.partition(".")[0]
+    if stem.lower() not in STOCK_HOST_NAMES or not MACHINE_ID.exists():
+        return host
+    # machine-id(5) asks that the ID itself stay off the network.
+    suffix = hmac.digest(b"locant", MACHINE_ID.read_bytes().strip(), "sha256").hex()[:6]
+    return f"{stem}-{suffix}"
 
 
 def _mac(text: str) -> str:
