@@ -9,6 +9,8 @@ TREE=$(dirname "$(dirname "$(realpath "$0")")")
 ETC=/etc/locant
 VENV=/opt/locant
 UNITS=/etc/systemd/system
+NAME_RULES=/etc/udev/rules.d/70-locant.rules
+COUNTRY_FILE=/etc/modprobe.d/locant-country.conf
 
 source "$TREE/deploy/lib/settings.sh"
 source "$TREE/deploy/lib/options.sh"
@@ -35,13 +37,17 @@ if given uninstall; then
 fi
 
 ask_what_is_missing
+check_architecture
 install_packages
-if wants collector; then choose_adapter; fi
 install_software
+if wants collector; then choose_adapter; fi
 install_units
+update_installed
 if wants broker; then set_up_broker; fi
 if wants positioner; then set_up_positioner; fi
 if wants collector; then set_up_collector; fi
+if wants collector; then switch_wifi_on; fi
+if has collector; then fix_interface_names; fi
 start_services
 if wants collector; then check_collector; fi
 say "Done."

@@ -12,6 +12,17 @@ from locant_common.readings import parse_mac
 _BUY = "Plug in a USB adapter that has monitor mode, such as an MT7612U or an AR9271"
 
 
+class NeededAsUplink(LocantError):
+    """Monitor mode could take the machine off its network."""
+
+    def __init__(self, interfaces: Sequence[Interface]) -> None:
+        self.cause = (
+            f"{_names(interfaces)} carries this machine's connection, or may be its only way to "
+            "one, and monitor mode would end that."
+        )
+        super().__init__(f"{self.cause} {_BUY}, or pass --take-uplink.")
+
+
 class Choice(NamedTuple):
     interface: Interface
     backend: BackendKind  # Never "auto".
@@ -83,10 +94,7 @@ def _only(suitable: list[Interface]) -> Interface:
 
 def _no_monitor(candidates: list[Interface], able: list[Interface]) -> LocantError:
     if able:
-        return LocantError(
-            f"{_names(able)} carries this machine's connection, or may be its only way to one, "
-            f"and monitor mode would end that. {_BUY}, or pass --take-uplink."
-        )
+        return NeededAsUplink(able)
     return LocantError(
         f"{_names(candidates)} has no monitor mode. {_BUY}. Mobile mode can use --source scan."
     )

@@ -95,7 +95,7 @@ def _driver(interface: Interface) -> Finding:
     )
     if len(bands) > 1:
         return Finding("ok", "driver", text)
-    remedy = "If it has other bands, set the Wi-Fi country with `iw reg set`."
+    remedy = "If it has other bands, set the Wi-Fi country with the installer's --country."
     return Finding("warn", "driver", f"{text}. It cannot hear any other band. {remedy}")
 
 
@@ -108,7 +108,7 @@ def _monitor_mode(choice: Choice) -> str:
 def _rfkill(interface: Interface) -> str:
     remedies = {
         "hard": "Turn on the Wi-Fi switch, or allow Wi-Fi in the firmware's settings.",
-        "soft": "Run `sudo rfkill unblock wifi`. On a Pi, set the Wi-Fi country in raspi-config.",
+        "soft": "Run `sudo nmcli radio wifi on`; without NetworkManager, `rfkill unblock wifi`.",
     }
     for switch in Path("/sys/class/net", interface.name, "phy80211").glob("rfkill*"):
         for kind, remedy in remedies.items():

@@ -36,7 +36,7 @@ _CAUSES = {
     "`locant-collector doctor`",
     errno.EBUSY: "its radio is busy. Release it from NetworkManager and wpa_supplicant, and set "
     "the radio's other interfaces down",
-    _ERFKILL: "rfkill blocks it. Run `sudo rfkill unblock wifi`",
+    _ERFKILL: "rfkill blocks it. Run `sudo nmcli radio wifi on`, or else `rfkill unblock wifi`",
 }
 
 
@@ -88,7 +88,7 @@ class Radio:
         if interface.channels_mhz and not self.channels_mhz:
             raise LocantError(
                 f"{interface.name} can use none of the channels in --channel. "
-                "Choose others, or set the Wi-Fi country with `iw reg set`."
+                "Choose others, or set the Wi-Fi country with the installer's --country."
             )
         self._tuned_mhz: int | None = None
         self._own_monitor = self._was_station = False

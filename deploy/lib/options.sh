@@ -26,9 +26,10 @@ positioner:
 
 collector:
   --mode mobile|fixed     On the thing to locate (default), or on a wall
-  --name NAME             Its name (default: the host name)
+  --name NAME             Its name (default: the host name, made unique if it is a stock one)
   --interface NAME|MAC    Its Wi-Fi adapter (default: the only suitable one)
-  --source monitor|scan   How it listens (default: monitor, on a free and able second adapter)
+  --source monitor|scan   How it listens (default: whichever suits the adapter)
+  --country XX            The Wi-Fi country, which decides the channels (default: as it is set)
 
   --uninstall             Remove locant, but keep settings, logins and surveys
   --uninstall --purge     Remove those too
@@ -76,6 +77,7 @@ take() {
     site | instance | name) pattern=$NAME_PATTERN help=$NAME_HELP ;;
     mode) pattern='mobile|fixed' help="mobile or fixed" ;;
     source) pattern='monitor|scan' help="monitor or scan" ;;
+    country) pattern='[A-Z]{2}' help="a country's two capital letters, such as DE" ;;
     home-assistant) pattern='yes|no' help="yes or no" ;;
     http) pattern='off|[][A-Za-z0-9.:-]+:[0-9]{1,5}' help="HOST:PORT or off" ;;
     interface) pattern='[A-Za-z0-9][A-Za-z0-9.:_-]*' help="an interface's name or MAC" ;;
@@ -108,7 +110,7 @@ check_combination() {
     ! given uninstall || ((${#roles[@]} == 0)) ||
         fail "--uninstall removes every role. To stop one: systemctl disable --now locant-ROLE"
     ! given purge || given uninstall || fail "--purge goes with --uninstall."
-    only_for collector mode name interface source
+    only_for collector mode name interface source country
     only_for positioner http home-assistant
     only_for broker address
     wants positioner || only_for collector site instance login broker

@@ -12,77 +12,97 @@ set_up_broker() {
 }
 
 set_up_positioner() {
-    local unit config site http=127.0.0.1:8003
+    local unit http=127.0.0.1:8003
     unit=$(unit_of positioner)
-    config=$(config_of positioner)
     getent passwd locant >/dev/null ||
         useradd --system --user-group --home-dir /nonexistent --shell /usr/sbin/nologin locant
     if given instance; then http=off; fi # The first site has the usual port.
 
-    begin_config "$config" "locant serve"
-    site=$(settle site site "${option[instance]-home}")
-    http=$(settle http http "$http")
-    if given home-assistant; then
-        sed -Ei "/$(key_pattern home-assistant)/d" "$draft"
-        sed 's/yes$/true/; s/no$/false/' <<<"home-assistant = ${option[home-assistant]}" >>"$draft"
-    fi
-    [[ -e $ETC/$unit.http-password ]] ||
-        write_secret "$ETC/$unit.http-password" "$(head -c 15 /dev/urandom | base32)"
-    set_setting "$draft" http-password-file "$ETC/$unit.http-password"
-    set_up_login positioner "$site" "${HOSTNAME%%.*}"
-    mv "$draft" "$config"
-    services+=("$unit")
+    install -d "$ETC"
+    load_settings "$(config_of positioner)"
+    settle site "${option[instance]-home}"
+    settle http "$http"
+    if given home-assistant; then set_setting home-assistant "${option[home-assistant]}"; fi
+    ensure_http_password "$unit"
+    set_setting http-password-file "$ETC/$unit.http-password"
+    set_up_login positioner "${setting[site]}" "${HOSTNAME%%.*}"
+    save_settings "$(config_of positioner)" "locant serve"
+    services+=("$unit" "$(unit_of backup).timer")
 
     say "The site file is /var/lib/$unit/site.locant"
-    if [[ $http != off ]]; then
-        say "The live map is at http://${http/#0.0.0.0/$HOSTNAME}. Log in with any user name," \
-            "and the password from: sudo cat $ETC/$unit.http-password"
+    say "Its nightly backups go to /var/lib/$(unit_of backup)"
+    if [[ ${setting[http]} != off ]]; then
+        say "The live map is at http://${setting[http]/#0.0.0.0/$HOSTNAME}. Log in with any user" \
+            "name, and the password from: sudo cat $ETC/$unit.http-password"
     fi
+}
+
+# The unit always passes this file, and the positioner refuses to start on an empty one.
+ensure_http_password() {
+    local file=$ETC/$1.http-password
+    ! grep -qs '[^[:space:]]' "$file" || return 0
+    [[ ! -e $file ]] || say "$file was empty, and now holds a new password for the live map."
+    write_secret "$file" "$(head -c 15 /dev/urandom | base32)"
 }
 
 set_up_collector() {
-    local config site name
-    config=$(config_of collector)
-    begin_config "$config" "locant-collector run"
+    local name
+    install -d "$ETC"
     # On a hub, a new collector joins the positioner's site.
-    site=$(get_setting "$ETC/locant-positioner.toml" site)
-    site=$(settle site site "${site:-home}")
-    name=$(settle name name "${HOSTNAME%%.*}${option[instance]:+-${option[instance]}}")
-    if given mode; then set_setting "$draft" mode "${option[mode]}"; fi
-    if is_new collector || given interface || given source || given mode; then
-        set_setting "$draft" interface "$adapter_mac"
-        set_setting "$draft" source "$adapter_source"
+    load_settings "$ETC/locant-positioner.toml"
+    local site=${setting[site]:-home}
+    load_settings "$(config_of collector)"
+    settle site "$site"
+    name=${option[name]-${setting[name]-}}
+    if [[ -z $name ]]; then
+        name=$(default_name)
+        name=${name%%.*}${option[instance]:+-${option[instance]}}
     fi
-    set_up_login collector "$site" "$name"
-    mv "$draft" "$config"
+    set_setting name "$name"
+    if given mode; then set_setting mode "${option[mode]}"; fi
+    if is_new collector || given interface || given source || given mode; then
+        set_setting interface "$adapter_mac"
+        set_setting source "$adapter_source"
+    fi
+    set_up_login collector "${setting[site]}" "$name"
+    save_settings "$(config_of collector)" "locant-collector run"
     release_adapter
     services+=("$(unit_of collector)")
+    say "The collector's name is $name"
 }
 
-# Changes go to a draft, so that an interrupted run leaves no half-made settings.
-begin_config() {
-    draft=$1.draft
-    install -d "$ETC"
-    if [[ -e $1 ]]; then
-        cp -p "$1" "$draft"
-    else
-        echo "# The keys are the flags of \`$2\`. Restart the service after a change." >"$draft"
-    fi
+default_name() {
+    "$VENV/bin/python" -I -c 'from locant_collector.settings import default_name
+print(default_name())'
 }
 
-# settle KEY OPTION DEFAULT writes and prints a setting: the flag, or what it was, or the default.
-settle() {
-    local value=${option[$2]-$(get_setting "$draft" "$1")}
-    set_setting "$draft" "$1" "${value:-$3}"
-    echo "${value:-$3}"
+# What every site and collector on this machine needs from this release, named in this run or not.
+update_installed() {
+    local config unit
+    for config in "$ETC"/locant-positioner{,@*}.toml; do
+        if [[ ! -e $config ]] || ! has positioner; then continue; fi
+        unit=$(basename "$config" .toml)
+        ensure_http_password "$unit"
+        # Only once, so that a timer that its owner has turned off stays off.
+        if ((backups_are_new)); then services+=("${unit/positioner/backup}.timer"); fi
+    done
+    for config in "$ETC"/locant-collector{,@*}.toml; do
+        if [[ ! -e $config ]] || ! has collector; then continue; fi
+        load_settings "$config"
+        # Surveys know a collector by its name, which older releases took from the host name.
+        if [[ -z ${setting[name]-} ]]; then
+            set_setting name "$HOSTNAME"
+            save_settings "$config" "locant-collector run"
+        fi
+    done
 }
 
 # set_up_login ROLE SITE NAME
 set_up_login() {
     local stem url user
     stem=$ETC/$(unit_of "$1")
-    url=$(get_setting "$draft" broker)
-    user=$(get_setting "$draft" username)
+    url=${setting[broker]-}
+    user=${setting[username]-}
     if given login; then
         use_login "$stem" "$(from_login "$login" broker)" "$login"
     elif given broker; then
@@ -114,17 +134,18 @@ use_login() {
 
 # use_broker STEM URL USER PASSWORD PEM. All but the first two may be empty.
 use_broker() {
-    set_setting "$draft" broker "$2"
-    set_setting "$draft" username "$3"
+    set_setting broker "$2"
+    set_setting username "$3"
     write_secret "$1.password" "$4"
     # For commands run by hand. The service gets the password from systemd.
-    set_setting "$draft" password-file "$1.password"
-    set_setting "$draft" ca-file "${5:+$1.crt}"
+    set_setting password-file "$1.password"
+    set_setting ca-file "${5:+$1.crt}"
     if [[ $5 ]]; then sed -n '/BEGIN CERTIFICATE/,/END CERTIFICATE/p' <<<"$5" >"$1.crt"; fi
 }
 
 start_services() {
-    local role unit restart=("${services[@]}")
+    local role unit restart
+    mapfile -t restart < <(printf '%s\n' "${services[@]}" | awk 'NF && !seen[$0]++')
     for role in "${outdated[@]}"; do
         for unit in $(systemctl list-units --plain --no-legend --state=active,activating \
             "locant-$role*.service" | sed 's/\.service.*//'); do
@@ -133,6 +154,7 @@ start_services() {
     done
     if ((${#services[@]})); then systemctl --quiet --no-reload enable "${services[@]}"; fi
     systemctl daemon-reload
+    if [[ -e $VENV/built ]]; then cp "$VENV/built" "$VENV/installed"; fi
     for unit in "${restart[@]}"; do
         say "Starting $unit"
         systemctl restart "$unit" || {

@@ -4,17 +4,31 @@
 COLLECTOR_NEEDS='click|msgspec|paho-mqtt|pyroute2|scapy'
 
 outdated=() # Roles whose running services need a restart.
+backups_are_new=0
 
 # Whether this machine has the role, or is getting it.
 has() {
     wants "$1" || [[ -e $UNITS/locant-$1.service ]]
 }
 
+# dpkg, not uname: 32-bit Raspberry Pi OS runs a 64-bit kernel.
+check_architecture() {
+    wants collector || wants positioner || return 0
+    [[ ! -e $VENV/installed ]] || return 0 # This machine has found its wheels somewhere.
+    local architecture
+    architecture=$(dpkg --print-architecture)
+    [[ $architecture == arm64 || $architecture == amd64 ]] ||
+        fail "This system is $architecture, and the libraries that locant uses are built only" \
+            "for arm64 and amd64. On a Pi 3, a Zero 2 W or later, install 64-bit Raspberry Pi OS."
+}
+
 install_packages() {
     local package needed=() missing=()
     if has broker; then needed+=(mosquitto openssl); fi
     if has collector; then needed+=(iw iproute2); fi
-    if has collector || has positioner; then needed+=(python3-pip python3-systemd ca-certificates); fi
+    if has collector || has positioner; then
+        needed+=(python3-pip python3-systemd python3-tomlkit ca-certificates)
+    fi
     for package in "${needed[@]}"; do
         [[ $(dpkg-query -Wf '${db:Status-Status}' "$package" 2>&1) == installed ]] ||
             missing+=("$package")
@@ -55,7 +69,10 @@ install_software() {
                 sort -z | xargs -0 sha256sum
         } | sha256sum
     )
-    [[ ! -e $VENV/installed || $(<"$VENV/installed") != "$version" ]] || return 0
+    # `built` is what pip last finished, and `installed` what the services were last started with.
+    grep -qsxF "$version" "$VENV/installed" || outdated+=(positioner collector)
+    ! grep -qsxF "$version" "$VENV/built" || return 0
+    rm -f "$VENV/built"
 
     say "Installing locant in $VENV. On a Pi this takes a few minutes."
     python3 -I -m venv --without-pip "$VENV"
@@ -72,8 +89,7 @@ install_software() {
         venv_pip install --prefer-binary "${needs[@]}"
         venv_pip install --no-deps "$TREE"
     fi
-    echo "$version" >"$VENV/installed"
-    outdated+=(positioner collector)
+    echo "$version" >"$VENV/built"
 }
 
 install_units() {
@@ -85,6 +101,10 @@ install_units() {
             install -m 644 "$file" "$UNITS"
         done
     done
+    if has positioner; then
+        [[ -e $UNITS/locant-backup.timer ]] || backups_are_new=1
+        install -m 644 "$TREE"/systemd/locant-backup* "$UNITS"
+    fi
     if has broker; then install "$TREE/deploy/locant-broker" /usr/local/sbin; fi
     if has positioner; then ln -sf "$VENV/bin/locant" /usr/local/bin; fi
     if has collector; then ln -sf "$VENV/bin/locant-collector" /usr/local/bin; fi

@@ -1,42 +1,90 @@
-"""The installer's choice of a source, on made-up adapters that are free and can monitor."""
+"""The installer's choice of an adapter, and its naming rules, on made-up machines."""
 
-import subprocess
+import re
+from dataclasses import replace
 
 import pytest
 
-from tests.support import ROOT
+from deploy.lib.adapter import Machine, Profile, choose_for_service, naming_rules
+from locant_collector.nl80211 import STATION, Interface
+from locant_common.errors import LocantError
 
-SCRIPT = """
-set -euo pipefail
-source "$0"
-declare -A option="($2)"
-names=$1
-wifi_interfaces() { echo "$names"; }
-radio_of() { echo "phy${1: -1}"; }
-permanent_mac() { echo "02:00:00:00:00:0${1: -1}"; }
-can_monitor() { true; }
-is_connected() { false; }
-is_another_collectors() { false; }
-config_of() { :; }
-get_setting() { :; }
-say() { :; }
-choose_adapter
-echo "$adapter_source"
-"""
+OWN, USB, ABSENT = "02:00:00:00:00:00", "02:00:00:00:01:00", "02:00:00:00:07:00"
+ETHERNET = Interface(1, "eth0", ("02:00:00:00:0e:00",), up=True, radiotap=False, connected=True)
+# NetworkManager randomises the address of a radio that is not connected.
+ONBOARD = Interface(2, "wlan0", ("0a:00:00:00:00:01", OWN), True, False, False, 0, STATION)
+LAPTOP = replace(ONBOARD, can_monitor=True)
+JOINED = replace(ONBOARD, connected=True)
+DONGLE = replace(LAPTOP, index=3, name="wlan1", macs=("0a:00:00:00:00:02", USB), phy=1)
+SWAPPED = [replace(ONBOARD, name="wlan1"), replace(DONGLE, name="wlan0")]
+BY_NAME, BY_MAC, UNTIED = Profile(interface="wlan0"), Profile(mac=OWN), Profile()
 
 
 @pytest.mark.parametrize(
-    ("names", "options", "source"),
+    ("machine", "wanted", "source", "expected"),
     [
-        ("wlan0", "", "scan"),
-        ("wlan0 ap0", "[interface]=wlan0", "scan"),
-        ("", "[interface]=02:00:00:00:00:07", "scan"),
-        ("wlan0", "[source]=monitor", "monitor"),
-        ("wlan0", "[mode]=fixed", "monitor"),
-        ("wlan0 wlan1", "[interface]=wlan1", "monitor"),
-        ("wlan0", "[interface]=02:00:00:00:00:07", "monitor"),
+        (Machine([JOINED, DONGLE], [UNTIED]), "", "auto", (USB, "auto")),
+        (Machine([JOINED, DONGLE]), "", "monitor", (USB, "monitor")),
+        (Machine([LAPTOP]), "", "auto", (OWN, "scan")),
+        (Machine([LAPTOP]), "wlan0", "monitor", (OWN, "monitor")),
+        (Machine([ETHERNET, LAPTOP]), "", "auto", (OWN, "monitor")),
+        (Machine([]), ABSENT, "auto", (ABSENT, "scan")),
+        (Machine([JOINED]), ABSENT.upper(), "auto", (ABSENT, "auto")),
+        # In the rest, the uplink has yet to join.
+        (Machine([ETHERNET, LAPTOP], [UNTIED]), "", "auto", (OWN, "scan")),
+        (Machine([LAPTOP, DONGLE], [BY_NAME]), "", "auto", (USB, "auto")),
+        (Machine([LAPTOP, DONGLE], [BY_MAC]), "wlan0", "auto", (OWN, "scan")),
+        (Machine([ONBOARD, DONGLE], [UNTIED]), "", "monitor", (USB, "monitor")),
+        (Machine(SWAPPED, [BY_NAME], {USB}), USB, "monitor", (USB, "monitor")),
     ],
 )
-def test_the_only_radio_is_taken_only_on_request(names, options, source):
-    command = ["bash", "-c", SCRIPT, ROOT / "deploy/lib/adapter.sh", names, options]
-    assert subprocess.check_output(command, text=True).strip() == source
+def test_choices(machine, wanted, source, expected):
+    assert choose_for_service(machine, wanted, source) == expected
+
+
+@pytest.mark.parametrize(
+    ("machine", "wanted"),
+    [
+        (Machine([ONBOARD, DONGLE]), ""),
+        (Machine([ETHERNET, LAPTOP], [UNTIED]), "wlan0"),
+        (Machine([ETHERNET, *SWAPPED], [BY_NAME]), ""),
+        (Machine([LAPTOP, DONGLE], [BY_MAC]), "wlan0"),
+        (Machine([ETHERNET], [Profile(mac=ABSENT)]), ABSENT),
+        (Machine([ETHERNET, LAPTOP, DONGLE], [UNTIED], {USB}), "wlan0"),
+    ],
+)
+def test_an_uplink_that_has_yet_to_join_is_never_taken(machine, wanted):
+    with pytest.raises(LocantError, match="autoconnect no") as refusal:
+        choose_for_service(machine, wanted, "monitor")
+    assert "--take-uplink" not in str(refusal.value)  # The installer has no such flag.
+
+
+def test_another_collectors_adapter_is_left_to_it():
+    machine = Machine([JOINED, DONGLE])
+    assert choose_for_service(machine, "", "auto", {USB}) == (OWN, "scan")
+    assert choose_for_service(machine, "", "auto", {OWN}) == (USB, "auto")
+    with pytest.raises(LocantError, match="wlan1 belongs to another collector"):
+        choose_for_service(machine, USB, "auto", {USB})
+    with pytest.raises(LocantError, match="Plug in one more"):
+        choose_for_service(machine, "", "auto", {OWN, USB})
+
+
+@pytest.mark.parametrize(
+    ("interfaces", "profile", "uplink"),
+    [
+        ([JOINED, DONGLE], BY_NAME, "wlan0"),
+        ([JOINED], UNTIED, "wlan0"),
+        (SWAPPED, BY_NAME, "wlan0"),
+        (SWAPPED, Profile(interface="wlan1"), "wlan1"),
+        ([replace(JOINED, name="wlp3s0"), DONGLE], UNTIED, None),
+    ],
+)
+def test_the_uplink_gets_the_name_that_its_profile_needs(interfaces, profile, uplink):
+    rules = naming_rules(Machine(interfaces, [profile], {USB}))
+    names = dict(re.findall(r'address}=="(.*?)".*NAME="(.*)"', rules))
+    assert names.pop(OWN, None) == uplink
+    assert names == {USB: "wlx020000000100"}
+
+
+def test_nothing_is_renamed_without_a_monitor():
+    assert "NAME" not in naming_rules(Machine([JOINED, DONGLE], [BY_NAME]))

@@ -1,35 +1,57 @@
 """The installer's edits to settings files, read back by tomllib."""
 
-import subprocess
 import tomllib
 
 import pytest
 
-from tests.support import ROOT
+from deploy.lib import settings
 
 
-def set_setting(path, key, text):
-    script = 'set -euo pipefail; source "$0"; set_setting "$@"'
-    library = ROOT / "deploy/lib/settings.sh"
-    subprocess.run(["bash", "-c", script, library, path, key, text], check=True)
+def change(path, key, text):
+    settings.main(str(path), key, text)
+    return tomllib.loads(path.read_text())
 
 
 @pytest.mark.parametrize("text", ["ana", 'o"b', "o'b", "a\\b", "$HOME & /x/", "café #1"])
-def test_text_stays_text(tmp_path, text):
+def test_text_stays_text(tmp_path, capsys, text):
     path = tmp_path / "a.toml"
     path.write_text('username = "o"\nname = "cart"')
-    set_setting(path, "username", text)
-    assert tomllib.loads(path.read_text()) == {"username": text, "name": "cart"}
+    assert change(path, "username", text) == {"username": text, "name": "cart"}
+    settings.main(str(path))
+    assert capsys.readouterr().out == f"username\0{text}\0name\0cart\0"
 
 
-@pytest.mark.parametrize("line", ['ca-file = "x"', "ca_file='x' # Mine", '\tca-file\t= "x"\r'])
+@pytest.mark.parametrize(
+    "line",
+    [
+        'ca-file = "x"',
+        "ca_file='x' # Mine",
+        '\tca-file\t= "x"\r',
+        '"ca-file" = "x"',
+        'CA_FILE = """\nx"""',
+    ],
+)
 def test_a_line_typed_by_hand_is_kept_replaced_or_removed(tmp_path, line):
     path = tmp_path / "a.toml"
     typed = f"# Mine\n{line}\nchannel = [\n  1,\n]\n".encode()
     path.write_bytes(typed)
-    set_setting(path, "ca-file", "x")
+    change(path, "ca-file", "x")
     assert path.read_bytes() == typed
-    set_setting(path, "ca-file", "y")
-    assert tomllib.loads(path.read_text()) == {"ca-file": "y", "channel": [1]}
-    set_setting(path, "ca-file", "")
+    assert list(change(path, "ca-file", "y").values()) == ["y", [1]]
+    change(path, "ca-file", "")
     assert path.read_text() == "# Mine\nchannel = [\n  1,\n]\n"
+
+
+def test_a_switch_replaces_its_opposite(tmp_path):
+    path = tmp_path / "a.toml"
+    path.write_text("no_home_assistant = true")
+    assert change(path, "home-assistant", "yes") == {"home-assistant": True}
+    assert change(path, "home-assistant", "no") == {"home-assistant": False}
+
+
+def test_a_broken_file_is_named_and_left_as_it_is(tmp_path):
+    path = tmp_path / "a.toml"
+    path.write_text("name = cart")
+    with pytest.raises(SystemExit, match=r"a\.toml is not valid TOML"):
+        change(path, "site", "home")
+    assert path.read_text() == "name = cart"

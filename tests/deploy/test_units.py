@@ -28,7 +28,8 @@ def test_systemd_understands_every_line(unit, tmp_path):
     copy.write_text(
         re.sub(r"(?m)^ExecStart=\S+", f"ExecStart={shutil.which('true')}", unit.read_text())
     )
-    done = run("systemd-analyze", "verify", copy)
+    timers = [shutil.copy(timer, tmp_path) for timer in unit.parent.glob(f"{unit.stem}.timer")]
+    done = run("systemd-analyze", "verify", copy, *timers)
     assert [line for line in done.stderr.splitlines() if "locant" in line] == []
     assert done.returncode == 0
 
@@ -37,6 +38,12 @@ def test_systemd_understands_every_line(unit, tmp_path):
 def test_a_template_is_the_same_as_its_plain_unit(role):
     plain, template = (ROOT / f"systemd/locant-{role}{mark}.service" for mark in ("", "@"))
     assert plain.read_text() == template.read_text()
+
+
+@pytest.mark.parametrize("kind", ["service", "timer"])
+def test_a_further_site_is_backed_up_as_the_first_is(kind):
+    plain, template = (ROOT / f"systemd/locant-backup{mark}.{kind}" for mark in ("", "@"))
+    assert plain.read_text().replace("-positioner", "-positioner@%i") == template.read_text()
 
 
 def test_shellcheck_passes():
