@@ -1,13 +1,19 @@
-"""Simulated radios, for use inside the guest. Radio N is wlanN, with the MAC 02:00:00:00:0N:00."""
+"""Simulated radios, for use inside the guest. Radio N has the MAC 02:00:00:00:0N:00.
 
+The kernel names it wlanN, and only those that stay this machine's are ever renamed.
+"""
+
+import json
 import subprocess
+import time
 from pathlib import Path
 
 from pyroute2.netlink import NLM_F_ACK, NLM_F_REQUEST, genlmsg
 from pyroute2.netlink.exceptions import NetlinkError
 from pyroute2.netlink.generic import GenericNetlinkSocket
 
-COMMAND_TIMEOUT_S = 600
+COMMAND_TIMEOUT_S = 1200
+REPORTED_S = 15  # Slower commands are listed, to show where the lab's time goes.
 
 _NEW_RADIO, _DELETE_RADIO = 4, 5
 
@@ -25,6 +31,7 @@ while True:
 
 def sh(command, **options):
     """Run a shell command and return its output, which a failure shows."""
+    started_s = time.monotonic()
     with subprocess.Popen(
         command, shell=True, text=True, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, **options
     ) as process:
@@ -34,6 +41,8 @@ def sh(command, **options):
             stuck = sh("ps --forest -o pid,stat,wchan,args -N --ppid 2")
             process.kill()
             raise AssertionError(f"`{command}` hangs after {error.output}:\n{stuck}") from None
+    if (took_s := time.monotonic() - started_s) > REPORTED_S:
+        print(f"     {took_s:.0f} s: {' '.join(command.split())[:90]}")
     assert process.returncode == 0, f"`{command}` gave {process.returncode}:\n{output}"
     return output
 
@@ -42,15 +51,29 @@ def mac(radio):
     return f"02:00:00:00:{radio:02x}:00"
 
 
-def switch_on(radios, managed=()):
-    """Create the radios. NetworkManager gets only those in `managed`."""
-    others = ",".join(f"mac:{mac(radio)}" for radio in range(radios) if radio not in managed)
-    Path("/etc/NetworkManager/conf.d/00-lab.conf").write_text(
-        f"[keyfile]\nunmanaged-devices={others}\n"
+def name(radio):
+    """What one of the machine's own radios is called just now."""
+    links = json.loads(sh("ip -json link"))
+    return next(
+        link["ifname"] for link in links if link.get("permaddr", link.get("address")) == mac(radio)
     )
+
+
+def switch_on(radios):
+    """Create the radios: now, and early in every later boot."""
     # With one channel, a monitor would also keep hearing the channel that it came up on.
-    sh(f"nmcli general reload conf; modprobe mac80211_hwsim radios={radios} channels=2")
-    sh("iw reg set US")
+    options = f"options mac80211_hwsim radios={radios} channels=2\n"
+    Path("/etc/modprobe.d/lab.conf").write_text(options)
+    Path("/etc/modules-load.d/lab.conf").write_text("mac80211_hwsim\n")
+    sh("modprobe mac80211_hwsim && udevadm settle")
+
+
+def keep_from_network_manager(radios):
+    macs = ",".join(f"mac:{mac(radio)}" for radio in radios)
+    Path("/etc/NetworkManager/conf.d/00-lab.conf").write_text(
+        f"[keyfile]\nunmanaged-devices={macs}\n"
+    )
+    sh("nmcli general reload conf")
 
 
 def move_away(radio):
@@ -115,11 +138,14 @@ def plug(radio):
     try:
         _hwsim(_NEW_RADIO, PERM_ADDR=mac(radio), CHANNELS=2)
     except NetlinkError:  # The driver returns the new radio's number where an error would be.
-        assert Path(f"/sys/class/net/wlan{radio}").exists()
+        sh("udevadm settle")
+        assert name(radio)
 
 
 def _phy(radio):
-    return sh(beside(radio, f"cat /sys/class/net/wlan{radio}/phy80211/name")).strip()
+    if radio in _away:
+        return f"phy{radio}"
+    return Path("/sys/class/net", name(radio), "phy80211/name").read_text().strip()
 
 
 class _Message(genlmsg):

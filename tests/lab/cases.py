@@ -1,50 +1,34 @@
 """Runs in the guest. The cases tell one node's story, so each builds on those before it."""
 
 import json
-import random
+import platform
 import re
-import sys
 import time
-import traceback
 import urllib.error
 import urllib.request
 from base64 import b64encode
 from pathlib import Path
 
 from tests.lab import air
-from tests.lab.air import mac, sh
+from tests.lab.air import mac, name, sh
 from tests.lab.node import Peer, install, mode_of, shown, succeeds, sudo, until
+from tests.lab.story import (
+    COLLECTOR,
+    DONGLE,
+    ONBOARD,
+    PHONE,
+    POSITIONER,
+    SITE_FILE,
+    STRANGER,
+    Story,
+    needed,
+    slow,
+    tell,
+)
 
-DONGLE, ONBOARD, PHONE, STRANGER = 0, 4, 5, 6
-AP_CHANNELS = {1: 1, 2: 6, 3: 36}
-# Each surveyed spot: its coordinates, and the level of each access point there.
-SPOTS = {
-    "kitchen": ((0, 0), (-40, -65, -78)),
-    "hall": ((12, 0), (-66, -42, -64)),
-    "study": ((12, 12), (-80, -63, -45)),
-}
-SITE_FILE = "/var/lib/locant-positioner/site.locant"
-COLLECTOR, POSITIONER = "locant-collector", "locant-positioner"
 
-
-class Story:
-    """Its public methods are the cases, in order."""
-
-    def __init__(self):
-        air.switch_on(7, managed=[DONGLE, ONBOARD])
-        for radio in (*AP_CHANNELS, PHONE, STRANGER):
-            air.move_away(radio)
-        for radio, channel in AP_CHANNELS.items():
-            air.start_ap(radio, channel)
-        self._go_to("kitchen")
-        sh(
-            f"nmcli connection add type wifi ifname wlan{ONBOARD} con-name uplink ssid ap1"
-            " ipv4.method manual ipv4.addresses 192.0.2.2/24 ipv4.gateway 192.0.2.1"
-            " ipv6.method disabled && nmcli connection up uplink"
-        )
-
+class NewNode(Story):
     def mistakes_are_refused_and_install_nothing(self):
-        broker = "--broker mqtt://127.0.0.1"
         for arguments, message in {
             "": "Name the roles",
             "collector": "No broker is known",
@@ -52,43 +36,48 @@ class Story:
             "collector --broker mqtt://ana:secret@127.0.0.1": "no password in it",
             "collector --login /etc/hostname": "not a whole login file",
             "broker --name hub": "needs a role",
-            f"collector {broker} --interface wlan9": "no Wi-Fi adapter",
-            f"collector {broker} --interface wlan{ONBOARD} --mode fixed": "carries a network",
         }.items():
             assert message in sudo(f"! /src/deploy/install.sh {arguments}"), arguments
         assert not succeeds("ls -d /etc/locant || ls -d /opt/locant")
 
+    def an_uplink_that_has_yet_to_join_is_not_taken(self):
+        sh("nmcli connection down uplink")
+        options = "collector --broker mqtt://127.0.0.1 --interface wlan0 --mode fixed"
+        assert "monitor mode would end" in sudo(f"! /src/deploy/install.sh {options}")
+        assert not succeeds("ls -d /etc/locant || ls /etc/NetworkManager/conf.d/locant*")
+        sh("nmcli --wait 0 connection up uplink")
+        self._uplink_joins()
+
+    @needed
     def a_collector_joins_a_broker_with_one_login(self):
         install(answers=["broker"])
         # NetworkManager drops the uplink, and so its address, when any radio is blocked.
         sudo("locant-broker certify lab")
-        self.hub = Peer("positioner", "lab-observer")
         sudo("locant-broker add collector cart")
-        install("collector --login - <cart.login")
+        install("collector --country US --login - <cart.login")
         self._windows_flow()
         assert (mode_of(DONGLE), mode_of(ONBOARD)) == ("monitor", "managed")
-        assert "unmanaged" in sh(f"nmcli -g general.state device show wlan{DONGLE}")
+        assert "unmanaged" in sh(f"nmcli -g general.state device show {name(DONGLE)}")
         assert not succeeds("/opt/locant/bin/python -c 'import numpy'")
         assert not succeeds("systemctl is-active mosquitto")
 
+    @needed
     def the_position_follows_in_monitor_mode(self):
+        if platform.machine() == "x86_64":  # The small arm64 guest must show that pip fits in it.
+            # Unpacking these under emulation takes over a minute, and pip finds them in place.
+            sh("cp -al /opt/lab/numpy* /opt/lab/scipy* /opt/locant/lib/python3*/site-packages")
         install("positioner", answers=["0.0.0.0:8003", "yes"])
-        noise = random.Random(1)
-        rows = [f"x,y,floor,room,{','.join(map(mac, AP_CHANNELS))}"]
-        for room, ((x_m, y_m), levels) in SPOTS.items():
-            for step in range(36):
-                readings = ",".join(f"{level + noise.gauss(0, 2):.0f}" for level in levels)
-                rows.append(f"{x_m + step % 2},{y_m + step // 2 % 2},1,{room},{readings}")
-        Path("/root/survey.csv").write_text("\n".join(rows))
+        self._write_survey()
         sudo(f"locant import {SITE_FILE} survey.csv")
         self._position_follows("cart")
         assert any(message.topic.startswith("homeassistant/") for message in self.hub.heard)
 
     def the_position_follows_with_scans_beside_the_uplink(self):
-        joined = sh(f"iw wlan{ONBOARD} station dump | grep 'associated at.*boottime'")
-        assert "scan source" in install("collector --instance onboard --name laptop", answers=[""])
-        self._position_follows("laptop")
-        assert sh(f"iw wlan{ONBOARD} station dump | grep 'associated at.*boottime'") == joined
+        joined = sh("iw wlan0 station dump | grep 'associated at.*boottime'")
+        said = install("collector --instance onboard", answers=[""])
+        assert "scan source" in said
+        self._position_follows(re.search("name is (raspberrypi-[0-9a-f]{6}-onboard)", said)[1])
+        assert sh("iw wlan0 station dump | grep 'associated at.*boottime'") == joined
         assert (mode_of(DONGLE), mode_of(ONBOARD)) == ("monitor", "managed")
         sudo(f"systemctl disable --now {COLLECTOR}@onboard")
 
@@ -97,15 +86,15 @@ class Story:
         self._deaf_until(lambda: air.plug(DONGLE))
 
     def windows_resume_after_rfkill(self):
-        switch = next(Path(f"/sys/class/net/wlan{DONGLE}/phy80211").glob("rfkill*/soft"))
+        switch = next(Path(f"/sys/class/net/{name(DONGLE)}/phy80211").glob("rfkill*/soft"))
         switch.write_text("1")
         self._deaf_until(lambda: switch.write_text("0"))
 
     def windows_resume_after_link_down(self):
-        sh(f"ip link set wlan{DONGLE} down")
+        sh(f"ip link set {name(DONGLE)} down")
         time.sleep(3)  # For windows that were already on their way.
         self._windows_flow()
-        assert sh(f"ip link show wlan{DONGLE} up")
+        assert sh(f"ip link show {name(DONGLE)} up")
 
     def windows_resume_after_sigstop(self):
         self._restarts_after("STOP")
@@ -135,6 +124,24 @@ class Story:
         self._position_follows("cart", ["kitchen"])
         assert Path(SITE_FILE).owner() == "locant"
 
+    def rounds_of_learning_run_in_the_confined_service(self):
+        drop_in = Path(f"/run/systemd/system/{POSITIONER}.service.d/lab.conf")
+        drop_in.parent.mkdir()
+        drop_in.write_text("[Service]\nEnvironment=LOCANT_LEARN_EVERY=20\n")
+        sh(f"systemctl daemon-reload && systemctl restart {POSITIONER}")
+        self._position_follows("cart")
+        # The map is built by now, so any child that starts from here on is a round.
+        child = "pgrep --uid locant --full spawn_main"
+        until(lambda: succeeds(child), "a round has begun")
+        pid = sh(child).split()[0]
+        until(lambda: not Path("/proc", pid).exists(), "the round has ended")
+        self._position_follows("cart", ["hall"])
+        log = sh(f"journalctl _SYSTEMD_INVOCATION_ID={shown(POSITIONER, 'InvocationID')}")
+        assert not re.search("Nothing was learned|Traceback", log), log
+        self._report_memory()
+        drop_in.unlink()
+        sh(f"systemctl daemon-reload && systemctl restart {POSITIONER}")
+
     def the_services_are_confined(self):
         for unit in (COLLECTOR, POSITIONER, "locant-broker"):
             report = sh(f"systemd-analyze security {unit}")
@@ -150,8 +157,8 @@ class Story:
     def a_collector_keeps_to_its_own_topics(self):
         other = Peer("collector", "other")
         other.expect("listen")
-        for name in ("cart", "other"):
-            other.client.publish(f"locant/home/collectors/{name}/window", '{"rss_dbm":{"o":-1}}')
+        for who in ("cart", "other"):
+            other.client.publish(f"locant/home/collectors/{who}/window", '{"rss_dbm":{"o":-1}}')
         self.hub.expect("collectors/other/window")
         self.hub.expect("devices/cart/position")
         passed = [message.topic for message in self.hub.heard if b'{"o":-1}' in message.payload]
@@ -182,7 +189,7 @@ class Story:
         self.hub.expect("collectors/cart/window", lambda window: window["mode"] == "fixed")
         first, positioner = len(self.hub.heard), shown(POSITIONER, "MainPID")
         sudo(f"locant devices add {SITE_FILE} phone {mac(PHONE)}")
-        for ap, mhz, rss_dbm in ((2, 2437, -58), (3, 5180, -71)):
+        for ap, mhz, rss_dbm in ((3, 2437, -58), (4, 5180, -71)):
             air.join(STRANGER, ap, mhz, -40)
             air.join(PHONE, ap, mhz, rss_dbm)
             for _ in range(3):
@@ -199,7 +206,9 @@ class Story:
         assert mac(STRANGER) not in sh("journalctl --unit 'locant-*'")
         assert shown(POSITIONER, "MainPID") == positioner
         air.hush()
+        sudo(f"python3 /src/deploy/lib/settings.py /etc/locant/{COLLECTOR}.toml mode mobile")
 
+    @slow
     def an_upgrade_keeps_settings_and_surveys(self):
         sh(f"echo 'window = 1.5  # Mine' >>/etc/locant/{COLLECTOR}.toml")
         before = self._settings()
@@ -211,13 +220,6 @@ class Story:
         assert Path("/root/kept.csv").read_text().count("kitchen") == 36
         assert not succeeds(f"systemctl is-active {COLLECTOR}@onboard")
 
-    def running_it_again_changes_no_setting(self):
-        before = self._settings()
-        Path(f"/etc/NetworkManager/conf.d/{COLLECTOR}.conf").unlink()  # As uninstalling does.
-        assert "Installing" not in install("broker positioner collector")
-        assert self._settings() == before
-        assert mac(DONGLE) in Path(f"/etc/NetworkManager/conf.d/{COLLECTOR}.conf").read_text()
-
     def a_second_site_runs_beside_the_first(self):
         install("positioner --instance barn")
         assert succeeds(
@@ -225,8 +227,30 @@ class Story:
         )
         connected = f"journalctl --unit {POSITIONER}@barn | grep 'Connected to mqtts:'"
         until(lambda: succeeds(connected), "it has logged in")
-        assert Path(f"/var/lib/{POSITIONER}@barn/site.locant").exists()
+        assert self._backed_up("@barn")
+        sudo(f"systemctl disable --now {POSITIONER}@barn")
 
+    def the_timer_backs_the_survey_up(self):
+        assert b"kitchen" in self._backed_up()
+
+    def running_it_again_turns_wifi_on_and_changes_no_setting_before_a_reboot(self):
+        before = self._settings()
+        Path(f"/etc/NetworkManager/conf.d/{COLLECTOR}.conf").unlink()  # As uninstalling does.
+        sh("nmcli radio wifi off")  # As Raspberry Pi OS ships.
+        # That also ends the access points, so doctor may hear nothing.
+        said = install("broker positioner collector || true")
+        assert "Installing" not in said
+        assert "Turning Wi-Fi on" in said
+        assert "ok    credentials" in said
+        assert self._settings() == before
+        assert mac(DONGLE) in Path(f"/etc/NetworkManager/conf.d/{COLLECTOR}.conf").read_text()
+        self._reboot_with_swapped_names()
+
+    def after_a_reboot_with_swapped_names_it_has_its_uplink_and_country(self):
+        assert "country US" in self.regulation_at_boot
+        self._works_with_swapped_names()
+
+    @slow
     def a_collector_can_use_an_existing_broker(self):
         sh(
             "cd /etc/mosquitto && mosquitto_passwd -c -b users 'ana b' 'p$ \"w' && chmod 644 users"
@@ -242,81 +266,19 @@ class Story:
 
     def uninstalling_keeps_the_data_until_it_is_purged(self):
         before = self._settings()
+        sh("systemctl start mosquitto")  # Debian's own, which is not ours to stop.
         install("--uninstall")
         assert self._settings() == before
         assert b"kitchen" in Path(SITE_FILE).read_bytes()
+        assert not succeeds("ls /etc/udev/rules.d/*locant*")
         assert sh("systemctl list-units --no-legend 'locant-*'") == ""
         assert mode_of(DONGLE) == "managed"
-        until(lambda: not succeeds(f"nmcli device | grep '^wlan{DONGLE}.*unmanaged'"), "it is back")
+        unmanaged = f"nmcli device | grep '^{name(DONGLE)}.*unmanaged'"
+        until(lambda: not succeeds(unmanaged), "it is back")
         assert succeeds("systemctl is-active mosquitto")
         install("--uninstall --purge")
         assert sh("find /etc /usr/local /var/lib /opt -maxdepth 4 -name '*locant*'") == ""
 
-    def _settings(self):
-        return sh("find /etc/locant -type f | sort | xargs sha256sum")
-
-    def _go_to(self, room):
-        self.levels = dict(zip(map(mac, AP_CHANNELS), SPOTS[room][1], strict=True))
-        for radio in AP_CHANNELS:
-            air.set_level(radio, self.levels[mac(radio)])
-
-    def _position_follows(self, device, rooms=("hall", "study", "kitchen")):
-        for room in rooms:
-            (x_m, y_m), _ = SPOTS[room]
-
-            def is_there(fix, room=room, x_m=x_m, y_m=y_m):
-                return fix["room"] == room and abs(fix["x_m"] - x_m) + abs(fix["y_m"] - y_m) < 3
-
-            self.hub.forget()
-            self._go_to(room)
-            self.hub.expect(f"devices/{device}/position", is_there)
-
-    def _windows_flow(self):
-        """Wait for a fresh window with the true level of every access point."""
-        self.hub.forget()
-        return self.hub.expect(
-            "collectors/cart/window",
-            lambda window: window["rss_dbm"] == self.levels and window["age_s"] < 5,
-        )
-
-    def _deaf_until(self, mend):
-        first = len(self.hub.heard)
-        self.hub.forget()
-        self.hub.expect("collectors/cart/status", lambda status: status["state"] == "deaf")
-        self.hub.expect("devices/cart/position", lambda fix: fix["state"] == "unavailable")
-        for message in self.hub.heard[first:]:
-            if message.topic.endswith("/cart/window"):
-                assert set(json.loads(message.payload)["rss_dbm"].values()) != {-100}
-        mend()
-        self._windows_flow()
-        self.hub.expect("devices/cart/position", lambda fix: fix["state"] == "located")
-
-    def _restarts_after(self, signal):
-        boot = self._windows_flow()["boot"]
-        sh(f"kill -{signal} {shown(COLLECTOR, 'MainPID')}")
-        self.hub.expect("collectors/cart/status", lambda status: status["state"] == "offline")
-        assert self._windows_flow()["boot"] != boot
-
-
-def main():
-    story = Story()
-    cases = [name for name in vars(Story) if not name.startswith("_")]
-    passed = 0
-    for name in cases:
-        started_s = time.monotonic()
-        try:
-            getattr(story, name)()
-        except Exception:
-            print(f"FAIL {name}\n{traceback.format_exc()}")
-            print(sh("journalctl --no-pager --output short-monotonic --lines 60"))
-            break
-        passed += 1
-        print(f"ok   {name.replace('_', ' ')} ({time.monotonic() - started_s:.0f} s)")
-    failed = int(passed < len(cases))
-    unrun = len(cases) - passed - failed
-    print(f"{passed} passed, {failed} failed" + (f", {unrun} not run" if unrun else ""))
-    sys.exit(failed)
-
 
 if __name__ == "__main__":
-    main()
+    tell(NewNode)

@@ -11,7 +11,7 @@ from pathlib import Path
 from paho.mqtt.client import Client
 from paho.mqtt.enums import CallbackAPIVersion
 
-from tests.lab.air import sh
+from tests.lab.air import name, sh
 
 PATIENCE_S = 240  # An emulated processor on a busy host is some fifty times slower than a real one.
 
@@ -28,9 +28,9 @@ def sudo(command):
     return sh(command, env=SHELL, cwd="/root")
 
 
-def install(arguments="", answers=None):
+def install(arguments="", answers=None, tree="/src"):
     """Run the installer: unattended, or at a terminal where these answers are typed."""
-    command = f"/src/deploy/install.sh {arguments}"
+    command = f"{tree}/deploy/install.sh {arguments}"
     if answers is not None:
         typed = "".join(f"{answer}\n" for answer in answers)
         command = f"printf '{typed}' | script --quiet --return --command '{command}' /dev/null"
@@ -42,7 +42,7 @@ def shown(unit, name):
 
 
 def mode_of(radio):
-    return sh(f"iw wlan{radio} info").split("type ")[1].split()[0]
+    return sh(f"iw {name(radio)} info").split("type ")[1].split()[0]
 
 
 def until(condition, what):
@@ -60,8 +60,10 @@ class Peer:
     """An MQTT client with a login from the installed broker, subscribed to all it may read."""
 
     def __init__(self, kind, name):
-        sudo(f"locant-broker add {kind} {name}")
-        head, begin, rest = Path(f"/root/{name}.login").read_text().partition("-----BEGIN")
+        path = Path(f"/root/{name}.login")
+        if not path.exists():
+            sudo(f"locant-broker add {kind} {name}")
+        head, begin, rest = path.read_text().partition("-----BEGIN")
         login = dict(line.split("=") for line in head.splitlines())
         self.heard = []
         self._news = queue.Queue()
