@@ -109,7 +109,7 @@ class Heartbeat(Struct, kw_only=True):
     v: Literal[1] = 1
     boot: Text  # Random for each start of the positioner.
     seq: Count
-    uptime_s: Seconds
+    uptime_s: Seconds  # Since its first heartbeat came back.
     heard: Text | None = None  # The `boot` of the last other positioner that it heard.
 
 

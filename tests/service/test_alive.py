@@ -96,6 +96,7 @@ def kill_builder_as_it_hands_over(positioner):
 
         wait_for(waits, 120)
         os.kill(pid, signal.SIGKILL)
+        wait_for(lambda: Path(f"/proc/{pid}/stat").read_text().split()[2] == "Z")
     finally:
         positioner.send_signal(signal.SIGCONT)
 
@@ -138,7 +139,8 @@ def test_a_helper_that_ends_takes_the_service_with_it(site, mosquitto, monkeypat
 
 
 @pytest.mark.parametrize(
-    ("fate", "said"), [("refuse", "refused to let us subscribe"), ("swallow", "do not come back")]
+    ("fate", "said"),
+    [("refuse", "refused to let us subscribe"), ("swallow", "we cannot subscribe")],
 )
 def test_it_heals_a_subscription_that_failed_after_a_reconnection(site, proxy, log, fate, said):
     rooms, where = proxy.client(ROOM), ["kitchen"]
@@ -185,9 +187,7 @@ def test_it_goes_offline_when_an_acl_begins_to_deny_in_silence(site, tmp_path, l
             acl.write_text(f"topic write #\ntopic read {STATUS}\n")
             broker.process.send_signal(signal.SIGHUP)
             status.next(saying("offline"))
-            assert f"may read and write {ROOT}/#" in wait_for(
-                lambda: "No broker" in log.text() and log.text()
-            )
+            assert "do not come back" in wait_for(lambda: "No broker" in log.text() and log.text())
 
 
 def test_thousands_of_deaf_collectors_fit_the_health_message(site, tmp_path):
@@ -215,23 +215,30 @@ def test_thousands_of_deaf_collectors_fit_the_health_message(site, tmp_path):
     assert proxy.connections == 1
 
 
+def wait_until_only_health_is_sent(proxy):
+    def is_quiet():
+        before = proxy.bytes_published
+        time.sleep(1)
+        return proxy.bytes_published - before < 10_000
+
+    wait_for(is_quiet)
+
+
 def test_home_assistants_restart_on_a_slow_link_gets_each_topic_once(site, tmp_path):
     with Mosquitto(tmp_path, SHIPPED_LIMIT) as broker, Proxy(broker) as proxy:
-        status, rooms, where = broker.client(STATUS), broker.client(ROOM), ["kitchen"]
+        rooms, where = broker.client(ROOM), ["kitchen"]
         last_cart = broker.client(f"{ROOT}/collectors/cart-2999/health")
         wire = Wire(broker.port, "nothing")
         with serving(site.path, proxy, "--home-assistant"), phone_heard(broker, where), wire.socket:
             for number in range(3000):
                 wire.send(publication(f"{ROOT}/collectors/cart-{number}/window", b'{"rss_dbm":{}}'))
             last_cart.next()
-            for bytes_per_s in (None, 2e6):  # The first also waits out what was still to be sent.
-                status.next(saying("online"))
-                proxy.bytes_per_s, before = bytes_per_s, proxy.bytes_published
-                status.publish("homeassistant/status", "online")
+            wait_until_only_health_is_sent(proxy)
+            proxy.bytes_per_s, before = 2e6, proxy.bytes_published
+            rooms.publish("homeassistant/status", "online")
             where[0] = "office"
             rooms.next(saying("office"))
-            status.next(saying("online"))
-            time.sleep(1)
+            wait_until_only_health_is_sent(proxy)
             sent = proxy.bytes_published - before
             state = sum(len(topic) + len(text) for topic, text in retained(broker, "#").items())
     assert state > 5e6

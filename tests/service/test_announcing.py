@@ -2,6 +2,7 @@
 
 import json
 import math
+from itertools import islice
 
 import pytest
 from hypothesis import given
@@ -33,17 +34,49 @@ def test_a_phone_that_a_restored_site_lacks_is_cleared_and_never_away():
     assert set(latest.values()) == {b""}
 
 
-def test_online_comes_after_all_that_it_vouches_for_and_positions_overtake_the_rest():
-    home = Home(devices={f"tag-{n}": [f"02:00:00:00:01:{n:02x}"] for n in range(50)})
+def crowded_home():
+    tags = {f"tag-{n}": [f"02:00:00:00:01:{n:02x}"] for n in range(50)}
+    home = Home(devices={**tags, "phone": [PHONE]}, home_assistant_prefix="homeassistant")
     home.wait(1)
-    announcer = home.positioner.announcer
+    return home, home.positioner.announcer
+
+
+def portions(announcer):
+    """Topics as they go out on a link with little room."""
+    while messages := announcer.take() + announcer.take_resent(2000):
+        yield from (message.topic for message in messages)
+
+
+def test_online_waits_for_every_state_and_for_nothing_else():
+    _, announcer = crowded_home()
+    announcer.go_online()
+    announcer.retain({f"{ROOT}/listen": b"changed"})
+    assert announcer.take() == []
+    topics = list(portions(announcer))
+    online = topics.index(f"{ROOT}/status")
+    assert all(topic.startswith(ROOT) for topic in topics[:online])
+    assert all(topic.endswith("/config") for topic in topics[online + 1 :])
+    assert len(topics[online + 1 :]) == 51
+
+
+def test_once_online_a_change_overtakes_what_is_repeated_and_discovery_gets_its_share():
+    _, announcer = crowded_home()
     announcer.repeat()
-    topics = [each.topic for each in announcer.take_resent(500)]
-    assert 0 < len(topics) < 10
-    home.positioner.enrol({"phone": [PHONE]}, [], home.now)
-    assert f"{ROOT}/devices/phone/position" in [each.topic for each in announcer.take()]
-    topics += [each.topic for each in announcer.take_resent(math.inf)]
-    assert topics.index(f"{ROOT}/status") > topics.index(f"{ROOT}/devices/tag-49/room")
+    announcer.retain({f"{ROOT}/devices/tag-49/room": b"hall"})
+    first, *rest = islice(portions(announcer), 8)
+    assert first == f"{ROOT}/devices/tag-49/room"
+    assert {topic.split("/")[0] for topic in rest} == {"homeassistant", "locant"}
+
+
+def test_one_that_started_first_but_never_served_gives_way():
+    waiting, serving = RoundTrip("a"), RoundTrip("b")
+    waiting.next_payload(0.0)
+    serving.hear(serving.next_payload(50.0), 50.0)
+    for sender in (waiting, serving, waiting):
+        payload = sender.next_payload(60.0)
+        for each in (waiting, serving):
+            each.hear(payload, 60.0)
+    assert (waiting.must_give_way, serving.must_give_way) == (True, False)
 
 
 def test_a_clearing_that_was_lost_with_the_connection_is_sent_again():
@@ -81,7 +114,7 @@ def test_first_that_fit_takes_as_many_as_fit(items, max_bytes):
 
 
 def test_our_own_stall_is_not_blamed_on_the_broker():
-    trip = RoundTrip("us", 0.0)
+    trip = RoundTrip("us")
     assert trip.due(0.0)
     assert trip.due(600.0)
     assert not trip.broken
@@ -94,7 +127,7 @@ def test_our_own_stall_is_not_blamed_on_the_broker():
     "payload", [b"", b"{", encode(Heartbeat(boot="earlier", seq=9, uptime_s=1e6, heard="other"))]
 )
 def test_no_stray_heartbeat_stops_the_positioner_or_proves_anything(payload):
-    trip = RoundTrip("us", 0.0)
+    trip = RoundTrip("us")
     trip.next_payload(1.0)
     trip.hear(payload, 1.0)
     assert not trip.must_give_way

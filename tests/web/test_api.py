@@ -263,3 +263,8 @@ def test_scans_that_were_acknowledged_outlive_a_kill(site, mosquitto):
     scans = {run.room: run.scans for run in site.surveys.runs()}
     assert scans["hall"] == 5
     assert scans["office"] >= saved
+
+
+def test_a_backup_that_has_no_temporary_folder_says_so(web, monkeypatch, tmp_path):
+    monkeypatch.setattr("tempfile.tempdir", str(tmp_path / "missing"))
+    assert "temporary folder" in web.refused("GET", "/api/backup")

@@ -1,6 +1,7 @@
 """What the positioner says: each change at once, and what the broker may lack as there is room."""
 
-from collections import deque
+from collections import OrderedDict, deque
+from collections.abc import Iterable
 
 from locant.service.device import Device
 from locant.service.home_assistant import HomeAssistant, Retained
@@ -11,6 +12,8 @@ from locant_common.topics import Topics, is_level
 # Two each for as many devices as a site can have, in some 3 MB. The oldest go first.
 MAX_WAITING_EVENTS = 15_000
 
+_Queue = OrderedDict[str, None]
+
 
 class Announcer:
     def __init__(self, topics: Topics, home_assistant: HomeAssistant | None) -> None:
@@ -20,7 +23,9 @@ class Announcer:
         self._outbox: list[Message] = []
         self._events: deque[Message] = deque(maxlen=MAX_WAITING_EVENTS)
         # Topics in order, each to be sent as it stands when its turn comes.
-        self._to_resend: dict[str, None] = {topics.status: None}
+        self._to_resend = _Queue()
+        self._configs_to_resend = _Queue()  # Home Assistant's are most of the bytes, and can wait.
+        self._going_online = False
         self._resent: list[str] = []
         self._clearing: dict[str, None] = {}  # Topics that the broker may not have cleared yet.
         self._position_topics: dict[str, str] = {}
@@ -78,10 +83,14 @@ class Announcer:
         self.postpone()  # Nothing that was waiting may follow the clearing.
         for topic in topics:
             self._retained.pop(topic, None)
+            self._configs_to_resend.pop(topic, None)
             self._to_resend[topic] = self._clearing[topic] = None
 
     def take(self) -> list[Message]:
         """The changes since the last call, and the events."""
+        if self._going_online:  # On a slow link, they would leave no room for what it waits for.
+            self.postpone()
+            return []
         messages, self._outbox = [*self._outbox, *self._events], []
         self._events.clear()
         for topic, _, _ in messages if self._to_resend else ():
@@ -91,25 +100,33 @@ class Announcer:
 
     def postpone(self) -> None:
         """The changes cannot go now. Each topic will get only its latest."""
-        self._to_resend.update((message.topic, None) for message in self._outbox)
+        self._queue(message.topic for message in self._outbox)
         self._outbox.clear()
 
     def repeat(self) -> None:
-        """Send every retained topic again. `online` comes last, as it vouches for the others."""
-        self._to_resend.update(dict.fromkeys([*self._clearing, *self._retained]))
-        self._to_resend[self._topics.status] = self._to_resend.pop(self._topics.status)
+        """Send every retained topic again."""
+        self._queue([*self._clearing, *self._retained])
+
+    def go_online(self) -> None:
+        """As `repeat`, with `online` after all the states that it vouches for."""
+        self.repeat()
+        self._to_resend.move_to_end(self._topics.status)
+        self._going_online = True
 
     def take_resent(self, enough_bytes: float) -> list[Message]:
         """The next of the topics that are postponed, repeated or cleared."""
-        messages = []
-        for topic in self._to_resend:
-            messages.append(Message(topic, self._retained.get(topic, b""), True))
-            enough_bytes -= len(topic) + len(messages[-1].payload)
-            if enough_bytes <= 0:
-                break
+        messages, size_bytes = [], 0
+        for queue, until_bytes in (
+            (self._configs_to_resend, 0 if self._going_online else enough_bytes / 2),
+            (self._to_resend, enough_bytes),
+            (self._configs_to_resend, enough_bytes),
+        ):
+            while queue and size_bytes < until_bytes:
+                topic, _ = queue.popitem(last=False)
+                messages.append(Message(topic, self._retained.get(topic, b""), True))
+                size_bytes += len(topic) + len(messages[-1].payload)
         self._resent = [message.topic for message in messages]
-        for topic in self._resent:
-            del self._to_resend[topic]
+        self._going_online &= self._topics.status in self._to_resend
         return messages
 
     def confirm_resent(self) -> None:
@@ -118,3 +135,8 @@ class Announcer:
             if topic not in self._to_resend:
                 self._clearing.pop(topic, None)
         self._resent = []
+
+    def _queue(self, topics: Iterable[str]) -> None:
+        for topic in topics:
+            is_state = topic.startswith(self._topics.root) or topic in self._clearing
+            (self._to_resend if is_state else self._configs_to_resend)[topic] = None

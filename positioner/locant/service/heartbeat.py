@@ -1,5 +1,6 @@
 """The positioner's message to itself. Its return proves the way through the broker and back."""
 
+import math
 from contextlib import suppress
 
 from locant_common.messages import Heartbeat, MessageError, decode, encode
@@ -14,13 +15,14 @@ MOST_UNANSWERED = 6
 class RoundTrip:
     """Numbers the heartbeats, and notes which have come back and who else sends them."""
 
-    def __init__(self, boot: str, started_s: float) -> None:
+    def __init__(self, boot: str) -> None:
         self.sent = 0
         self.returned = 0  # The highest number. All that was sent before it has arrived too.
         self.duplicate: str | None = None  # The `boot` of the last other positioner heard.
         self.must_give_way = False
-        self._boot, self._started_s = boot, started_s
-        self._due_s = started_s
+        self._boot = boot
+        self._first_proven_s = math.inf
+        self._due_s = -math.inf
         self._unanswered = 0
         self._sent_before_connection = 0
 
@@ -50,7 +52,7 @@ class RoundTrip:
 
     def next_payload(self, now_s: float) -> bytes:
         self.sent += 1
-        uptime_s = round(now_s - self._started_s, 3)
+        uptime_s = round(self._uptime_s(now_s), 3)
         return encode(
             Heartbeat(boot=self._boot, seq=self.sent, uptime_s=uptime_s, heard=self.duplicate)
         )
@@ -60,10 +62,14 @@ class RoundTrip:
             beat = decode(payload, Heartbeat)
             if beat.boot == self._boot:
                 self.returned, self._unanswered = max(self.returned, min(beat.seq, self.sent)), 0
+                self._first_proven_s = min(self._first_proven_s, now_s)
                 return
             if beat.boot != self.duplicate:
                 self.duplicate, self._due_s = beat.boot, now_s
             # Only a live positioner can have heard us, so no replayed message ends the service.
             self.must_give_way |= beat.heard == self._boot and started_later(
-                self._boot, now_s - self._started_s, beat.boot, beat.uptime_s
+                self._boot, self._uptime_s(now_s), beat.boot, beat.uptime_s
             )
+
+    def _uptime_s(self, now_s: float) -> float:
+        return max(now_s - self._first_proven_s, 0.0)

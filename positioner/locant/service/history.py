@@ -32,6 +32,10 @@ class History:
                 (position.device, unix_s + self._keep_s, encode(position).decode())
             )
 
+    @property
+    def has_unwritten(self) -> bool:
+        return bool(self._waiting or self._unwritten)
+
     def write(self, unix_s: float) -> None:
         with self._writing:
             self._unwritten += (self._waiting.popleft() for _ in range(len(self._waiting)))

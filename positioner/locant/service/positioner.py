@@ -112,7 +112,7 @@ class Positioner:
                     self.announcer.repeat()
             elif message.topic == self.topics.status:
                 if message.payload == b"offline" and not message.retained:
-                    self.announcer.repeat()  # The late will of the positioner that we replaced.
+                    self.announcer.go_online()  # The will of another positioner, or our own.
             else:
                 sightings += self.intake.receive(message, now.monotonic_s)
         return sightings + self.intake.close_due(now.monotonic_s)

@@ -5,7 +5,7 @@ import secrets
 import time
 
 from locant.service.calls import CallQueue
-from locant.service.heartbeat import EVERY_S, RoundTrip
+from locant.service.heartbeat import RoundTrip
 from locant.service.positioner import Positioner
 from locant.service.wakeable_link import WakeableLink
 from locant_common.broker import Broker
@@ -17,8 +17,9 @@ log = logging.getLogger(__name__)
 # Of retained messages that are sent again, so much is on its way at once. At 2 MB/s, it delays a
 # position by 30 ms.
 RESEND_BYTES = 64 * 1024
-# A positioner that is online answers at once. This allows for a turn of its loop under overload.
-DUPLICATE_WAIT_S = 3 * EVERY_S
+# Before we first speak, another positioner has time to answer our heartbeat, as it does at once.
+DUPLICATE_WAIT_S = 0.25  # Judged: several round trips on a LAN.
+ONLINE_DUPLICATE_WAIT_S = 3.0  # If `status` says there is one: a turn of its loop under overload.
 
 
 class Session:
@@ -27,7 +28,7 @@ class Session:
         self._announcer = positioner.announcer
         self._essential = {*positioner.intake.subscriptions, topics.heartbeat}
         boot = secrets.token_hex(4)
-        self._round_trip = RoundTrip(boot, time.monotonic())
+        self._round_trip = RoundTrip(boot)
         self._link = WakeableLink(
             broker,
             f"locant-{topics.site}-{boot}",
@@ -70,17 +71,16 @@ class Session:
         if link.connected and round_trip.due(now_s):
             self._send_heartbeat(now_s)
         if link.connected and round_trip.broken:
-            link.drop(
-                "our own messages do not come back. Check that it works, and that this login may "
-                f"read and write {self._topics.root}/#"
-            )
+            granted = self._essential <= link.subscribed
+            cause = "our own messages do not come back" if granted else "we cannot subscribe"
+            root = self._topics.root
+            link.drop(f"{cause}. Check that it works, and that this login may use {root}/#")
         if not (self.working and link.ready and now_s >= self._silent_until_s):
             announcer.postpone()
             return
         if self._resuming:
             self._resuming, self._has_spoken = False, True
-            announcer.postpone()
-            announcer.repeat()
+            announcer.go_online()
         link.publish_all(announcer.take())
         if round_trip.returned >= self._resent_before:
             announcer.confirm_resent()
@@ -96,6 +96,8 @@ class Session:
     def _start(self) -> None:
         self._round_trip.connected(time.monotonic())
         self._resuming = True
+        if not self._has_spoken:
+            self._silent_until_s = time.monotonic() + DUPLICATE_WAIT_S
 
     def _send_heartbeat(self, now_s: float) -> None:
         self._link.publish(self._topics.heartbeat, self._round_trip.next_payload(now_s))
@@ -103,7 +105,7 @@ class Session:
     def _hear_retained(self, message: Message, now_s: float) -> None:
         self._round_trip.excuse()  # All retained messages come before the first heartbeat.
         if message[:2] == (self._topics.status, b"online") and not self._has_spoken:
-            self._silent_until_s = now_s + DUPLICATE_WAIT_S
+            self._silent_until_s = now_s + ONLINE_DUPLICATE_WAIT_S
 
     def _hear_heartbeat(self, payload: bytes, now_s: float) -> None:
         round_trip, site = self._round_trip, self._topics.site

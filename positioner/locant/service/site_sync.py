@@ -85,7 +85,8 @@ class SiteSync:
     def finish(self) -> None:
         """Write the history that is still waiting."""
         try:
-            self._write_history()
+            if self._history.has_unwritten:
+                self._write_history()
         except LocantError as error:
             log.error("History is not up to date. %s", error)
 

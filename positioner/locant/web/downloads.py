@@ -6,7 +6,6 @@ from collections.abc import AsyncIterator
 from contextlib import suppress
 from datetime import date
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from starlette.concurrency import run_in_threadpool
 from starlette.responses import FileResponse, StreamingResponse
@@ -16,6 +15,7 @@ from starlette.types import Receive, Scope, Send
 from locant.service.subprocesses import run_in_subprocess
 from locant.storage.backups import back_up, daily_name
 from locant.web.connections import CHUNK_BYTES
+from locant.web.scratch import scratch_folder
 from locant_common.errors import LocantError
 from locant_common.text import printable
 
@@ -74,7 +74,7 @@ class _Backup:
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         name = printable(daily_name(self._site_path, date.today()))
-        with TemporaryDirectory(prefix="locant-") as folder:
+        with scratch_folder() as folder:
             path = Path(folder, "backup")
             await run_in_threadpool(run_in_subprocess, back_up, self._site_path, path)
             response = FileResponse(path, filename=name, media_type="application/vnd.sqlite3")

@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Annotated
 
 from msgspec import Meta
@@ -17,6 +16,7 @@ from locant.operations.sources import place_from_file
 from locant.service.subprocesses import run_in_subprocess
 from locant.storage.site import Site
 from locant.web.calls import Call, Strict, limited_body, reply
+from locant.web.scratch import scratch_folder
 from locant_common.errors import LocantError
 from locant_common.readings import Mode
 
@@ -47,7 +47,7 @@ class TablesApi:
         upload = Call(dict(request.query_params)).query(Upload)
         # The child would not know that this site stands in for a table, and may not be changed.
         await run_in_threadpool(self._site.surveys.check_writable)
-        with TemporaryDirectory(prefix="locant-") as folder:
+        with scratch_folder() as folder:
             path = Path(folder, upload.name)
             try:
                 with path.open("wb") as file:
