@@ -171,7 +171,7 @@ def tell(kind):
     cases = {
         title: case
         for title, case in vars(kind).items()
-        if not title.startswith("_")
+        if callable(case) and not title.startswith("_")
         if hasattr(case, "is_needed")
         or (any(word in title for word in words) if words else not hasattr(case, "is_slow"))
     }
