@@ -11,10 +11,11 @@ from tests.lab.image import CACHE, ROOT
 SOURCES = "pyproject.toml README.md LICENSE common collector positioner systemd deploy tests"
 TIMEOUT_S = 60 * 60  # Of one boot.
 COMPUTERS = {
-    # numpy's wheels need SSE4.2, and wider vectors are slow to emulate.
-    "amd64": ("qemu-system-x86_64 -cpu Nehalem -m 2048", "ttyS0"),
+    # numpy's wheels need SSE4.2, and wider vectors are slow to emulate. With two processors,
+    # QEMU 7.2 now and then crashes a kernel that is patching its own code.
+    "amd64": ("qemu-system-x86_64 -cpu Nehalem -smp 1 -m 2048", "ttyS0"),
     # The processor and memory of a Pi Zero 2 W.
-    "arm64": ("qemu-system-aarch64 -machine virt -cpu cortex-a53 -m 512", "ttyAMA0"),
+    "arm64": ("qemu-system-aarch64 -machine virt -cpu cortex-a53 -smp 2 -m 512", "ttyAMA0"),
 }
 
 JOB = """\
@@ -69,7 +70,7 @@ def _qemu(image, arch, disk, share):
     computer, console = COMPUTERS[arch]
     return [
         *computer.split(),
-        *("-accel", "tcg", "-smp", "2", "-no-reboot"),
+        *("-accel", "tcg", "-no-reboot"),
         *("-nic", "none", "-display", "none", "-monitor", "none", "-device", "virtio-rng-pci"),
         *("-serial", f"file:{share}/console", "-chardev", "stdio,id=output"),
         *("-device", "virtio-serial-pci", "-device", "virtserialport,chardev=output,name=output"),
