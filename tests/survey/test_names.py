@@ -1,5 +1,6 @@
 """One rule for names, wherever they come from, and nothing in them that a terminal would obey."""
 
+import logging
 import os
 import shutil
 import sqlite3
@@ -94,7 +95,10 @@ def test_the_names_in_a_released_file_become_safe(tmp_path, damaged):
         assert {source[-4:] for source in survey.sources} == {"\\x07"}
 
 
-def test_files_with_latin_1_names_work(table, tmp_path):
+def test_files_with_latin_1_names_work(table, tmp_path, monkeypatch):
+    # pytest keeps log records as they are, and cannot pass these between its processes.
+    monkeypatch.setattr(logging.getLogger("locant"), "propagate", False)
+
     def named(suffix):
         return tmp_path / os.fsdecode(b"k\xfcche" + suffix)
 
