@@ -15,6 +15,7 @@ import sys
 import threading
 import time
 from collections import Counter, defaultdict, deque
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, suppress
 from datetime import datetime
 from pathlib import Path
@@ -341,11 +342,11 @@ def main(count=200, *seeds):
         sys.exit("The fault run needs root, for its namespaces.")
     script = "import sys, tests.bench.faults as f; f.campaign(*map(int, sys.argv[1:]))"
     inside = (program("unshare"), "--net", "--mount", sys.executable, "-c", script, str(count))
-    campaigns = [
-        subprocess.Popen([*inside, str(seed)], stdout=subprocess.PIPE) for seed in seeds or range(3)
-    ]
+    with ThreadPoolExecutor(os.cpu_count()) as pool:  # Each keeps most of a core busy.
+        commands = ([*inside, str(seed)] for seed in seeds or range(3))
+        outputs = list(pool.map(subprocess.check_output, commands))
     by_fault, totals = defaultdict(list), Counter()
-    for output in [each.communicate()[0] for each in campaigns]:
+    for output in outputs:
         trials, its_totals = json.loads(output)
         totals.update(its_totals)
         for name, *figures in trials:
