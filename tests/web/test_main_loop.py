@@ -84,3 +84,15 @@ def test_the_service_ends_if_its_web_server_does(site, mosquitto, monkeypatch):
     monkeypatch.setattr(Connections, "accept", failing)
     with served(site, mosquitto, wait=False) as web:
         wait_for(lambda: not web.loop.is_alive())
+
+
+def test_enrolments_go_on_after_a_removal_while_the_broker_is_down(web):
+    web.site.devices.add("phone", ["02:00:00:00:00:a1"])
+    wait_for(lambda: web.device("phone"))
+    web.broker.kill()
+    wait_for(lambda: not web.service.broker_connected)
+    web.site.devices.remove("phone")
+    wait_for(lambda: not web.device("phone"))
+    web.site.devices.add("tablet", ["02:00:00:00:00:a2"])
+    wait_for(lambda: web.device("tablet"))
+    assert web.site.devices.removed() == ["phone"]
