@@ -9,11 +9,10 @@ from locant_collector.radio import Radio
 from locant_collector.schedules import MIN_DWELL_S, ChannelSchedule, Visit
 from locant_collector.sniffer import Sniffer
 from locant_collector.windows import Windower
-from locant_common.messages import Window
+from locant_common.messages import MAX_WINDOW_VISITS, Window
 
 # Frames wait in the kernel and are read in batches. Waking for each would cost ten times the CPU.
 BATCH_S = 0.025
-MAX_VISITS = 512  # The limit of a window's `visits`. Only one of over four minutes can reach it.
 
 
 class MonitorBackend:
@@ -111,7 +110,7 @@ class MonitorBackend:
         window = windower.close(now_s, time.time(), now_s - self._opened_s, tuned_mhz)
         if window is not None:
             self._schedule.observe(window, windower.beacon_mhz, now_s)
-            if window.mode == "fixed" and 0 < len(self._stays) <= MAX_VISITS:
+            if window.mode == "fixed" and 0 < len(self._stays) <= MAX_WINDOW_VISITS:
                 window.visits = [
                     (mhz, round(from_s - self._opened_s, 3), round(until_s - self._opened_s, 3))
                     for mhz, from_s, until_s in self._stays

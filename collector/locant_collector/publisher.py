@@ -10,6 +10,7 @@ from locant_common import __version__
 from locant_common.broker import Broker
 from locant_common.errors import LocantError
 from locant_common.link import Link, Message
+from locant_common.log_limit import LogLimit
 from locant_common.messages import CollectorStatus, Listen, MessageError, Window, decode, encode
 from locant_common.readings import Mode
 from locant_common.topics import Topics
@@ -17,7 +18,6 @@ from locant_common.topics import Topics
 log = logging.getLogger(__name__)
 
 STATUS_EVERY_S = 3.0
-WARN_EVERY_S = 60.0
 ECHO_TIMEOUT_S = 2.0  # For our own status to come back. A broker may not let us read it.
 
 
@@ -33,7 +33,8 @@ class Publisher(Sink):
         self._outbox = Outbox(keep_order=replay)
         self._started_s = time.monotonic()
         self._duplicate_names = DuplicateNames(name, self.boot, self._started_s)
-        self._status_due_s = self._warn_at_s = 0.0
+        self._status_due_s = 0.0
+        self._log_limit = LogLimit()
         self._reported = self._started_s, RadioStatus()
         self._echoed = False
         will = CollectorStatus(state="offline", mode=mode, boot=self.boot, version=__version__)
@@ -60,8 +61,7 @@ class Publisher(Sink):
             try:
                 self._receive(message)
             except MessageError as error:
-                if time.monotonic() >= self._warn_at_s:
-                    self._warn_at_s = time.monotonic() + WARN_EVERY_S
+                if self._log_limit.allows("bad message", time.monotonic()):
                     log.warning("Ignoring a bad message on %s: %s", message.topic, error)
         self._flush()
 

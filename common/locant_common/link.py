@@ -19,6 +19,7 @@ from paho.mqtt.reasoncodes import ReasonCode
 
 from locant_common.broker import Broker
 from locant_common.errors import LocantError
+from locant_common.log_limit import LogLimit
 from locant_common.messages import MAX_MESSAGE_BYTES
 
 log = logging.getLogger(__name__)
@@ -32,7 +33,6 @@ POLL_BYTES = 16 * 1024 * 1024
 # Judged: a batch of positions. Linux would take megabytes, which go stale on a slow link.
 UNSENT_BYTES = 256 * 1024
 RESUBSCRIBE_S = 1.0  # After a refusal, which an edit of the broker's ACL may end at any time.
-WARN_EVERY_S = 60.0
 
 
 class Message(NamedTuple):
@@ -73,7 +73,7 @@ class Link:
         self._refusal: str | None = None
         self._requested: Sequence[str] = ()
         self._subscribe_at_s = math.inf
-        self._warned_s: dict[str, float] = {}
+        self._log_limit = LogLimit()
         self._receipt: MQTTMessageInfo | None = None  # Of the last message that asked for one.
         self._inbox: list[Message] = []
         self._inbox_bytes = 0
@@ -249,9 +249,7 @@ class Link:
             )
 
     def _warn(self, template: str, *values: object) -> None:
-        now_s = time.monotonic()
-        if now_s - self._warned_s.get(template, -math.inf) >= WARN_EVERY_S:
-            self._warned_s[template] = now_s
+        if self._log_limit.allows(template, time.monotonic()):
             log.warning(template, *values)
 
     def _receive(self, message: MQTTMessage) -> None:

@@ -12,6 +12,7 @@ from locant_common.readings import Mode
 
 MAX_MESSAGE_BYTES = 512 * 1024
 MAX_WINDOW_SOURCES = 4096
+MAX_WINDOW_VISITS = 512  # Only a window of over four minutes can reach it.
 MAX_TEXT_CHARS = 128
 MAX_PROBLEM_CHARS = 1000
 
@@ -44,10 +45,13 @@ class Window(Struct, kw_only=True):
     frames: dict[Text, Count] | None = None
     source_mhz: dict[Text, int] | None = None
     # Each stay on a channel: its MHz, and its start and end in seconds from the window's start.
-    visits: Annotated[list[tuple[int, Seconds, Seconds]], Meta(max_length=512)] | None = None
+    visits: (
+        Annotated[list[tuple[int, Seconds, Seconds]], Meta(max_length=MAX_WINDOW_VISITS)] | None
+    ) = None
     # By device, the MHz and time of a sample of its frames, on the same clock.
     frame_times: dict[Text, Annotated[list[tuple[int, Seconds]], Meta(max_length=32)]] | None = None
-    link_macs: dict[Text, list[Text]] | None = None  # Of Wi-Fi 7 devices that were heard by them.
+    # By device, the link addresses of Wi-Fi 7 devices that were heard sending from one.
+    link_macs: dict[Text, list[Text]] | None = None
 
 
 class CollectorStatus(Struct, kw_only=True):

@@ -20,7 +20,8 @@ from locant.storage.site import Site
 from locant.survey.layout import Plan
 from locant.web import admission, connections
 from locant.web.connections import MAX_CONNECTIONS
-from locant.web.log_limit import REPEAT_AFTER_S, OncePerMinute
+from locant.web.log_limit import OncePerMinute
+from locant_common.log_limit import REPEAT_AFTER_S
 from locant_common.messages import MAX_MESSAGE_BYTES
 from tests.support import LOCANT, Mosquitto, free_port, listening, program, running, wait_for
 from tests.web.served import served

@@ -1,4 +1,4 @@
-"""What the positioner says: each change at once, and what the broker may lack as there is room."""
+"""What the positioner says: each change at once, and retained topics again in portions."""
 
 from collections import OrderedDict, deque
 from collections.abc import Iterable
@@ -34,7 +34,7 @@ class Announcer:
 
     @property
     def all_cleared(self) -> bool:
-        """Whether the broker has every clearing so far."""
+        """Whether the broker has confirmed that every removed topic is cleared."""
         return not self._clearing
 
     def retain(self, payloads: Retained) -> None:
@@ -88,14 +88,15 @@ class Announcer:
 
     def take(self) -> list[Message]:
         """The changes since the last call, and the events."""
-        if self._going_online:  # On a slow link, they would leave no room for what it waits for.
+        if self._going_online:  # On a slow link, changes would hold `online` up for minutes.
             self.postpone()
             return []
         messages, self._outbox = [*self._outbox, *self._events], []
         self._events.clear()
-        for topic, _, _ in messages if self._to_resend else ():
-            self._to_resend.pop(topic, None)
-            self._clearing.pop(topic, None)
+        if self._to_resend:
+            for message in messages:
+                self._to_resend.pop(message.topic, None)
+                self._clearing.pop(message.topic, None)
         return messages
 
     def postpone(self) -> None:

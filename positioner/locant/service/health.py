@@ -13,7 +13,7 @@ from locant_common.messages import MAX_MESSAGE_BYTES, MAX_PROBLEM_CHARS, encode,
 from locant_common.readings import Mode
 
 MOST_NAMED_SOURCES = 200  # Of each kind of change. It keeps the message small.
-_NAMES_BYTES = 32 * 1024  # Of those, should they be far longer than BSSIDs.
+_NAMES_BYTES = 32 * 1024  # For each kind. Six such lists leave most of a message for collectors.
 
 
 class CollectorHealth(Struct, kw_only=True):
@@ -51,15 +51,15 @@ class Health(Struct, kw_only=True):
     maps: dict[Mode, MapHealth]
 
 
-def bounded(health: Health) -> Health:
-    """What fits in a message. Collectors that work are the first to be left out."""
-    if len(encode(health)) <= MAX_MESSAGE_BYTES:
-        return health
+def health_payload(health: Health) -> bytes:
+    """As much as fits in a message. Collectors that work are the first to be left out."""
+    if len(whole := encode(health)) <= MAX_MESSAGE_BYTES:
+        return whole
     problem, count = health.problem and health.problem[:MAX_PROBLEM_CHARS], len(health.collectors)
     rest = replace(health, problem=problem, collectors=[], collectors_left_out=count)
     troubled_first = sorted(health.collectors, key=lambda each: each.state == "online")
     listed = first_that_fit(troubled_first, MAX_MESSAGE_BYTES - len(encode(rest)))
-    return replace(rest, collectors=listed, collectors_left_out=count - len(listed))
+    return encode(replace(rest, collectors=listed, collectors_left_out=count - len(listed)))
 
 
 def map_health(sources: Sequence[Source]) -> MapHealth:

@@ -8,7 +8,7 @@ from locant_common.messages import Position, encode
 
 WRITE_EVERY_S = 30.0  # Seldom, to spare the SD card.
 SAMPLE_EVERY_S = 10.0  # A change of room or state is kept at once.
-MAX_WAITING = 100_000  # Bounds the memory, at some 40 MB, while the disk cannot be written.
+MAX_WAITING = 100_000  # In each queue: some 40 MB, while the disk cannot be written.
 
 Row = tuple[str, float, str]  # The device, the expiry, and the position as JSON.
 

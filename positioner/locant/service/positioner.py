@@ -10,7 +10,7 @@ from locant.matching.fix import UNKNOWN
 from locant.matching.locator import Locator
 from locant.service.announcer import Announcer
 from locant.service.device import Device
-from locant.service.health import Health, bounded, collector_health
+from locant.service.health import Health, collector_health, health_payload
 from locant.service.home_assistant import HomeAssistant
 from locant.service.intake import MAX_COLLECTORS, Intake
 from locant.service.site_map import Heard, SiteMap
@@ -154,7 +154,7 @@ class Positioner:
             self.announcer.collector(collector.name, collector.state(now_s))
         if now_s - self._health_s >= HEALTH_EVERY_S:
             self._health_s = now_s
-            self.announcer.retain({self.topics.health: encode(bounded(self.health(now)))})
+            self.announcer.retain({self.topics.health: health_payload(self.health(now))})
         self.announcer.retain({self.topics.listen: encode(self._listen())})
 
     def health(self, now: Now) -> Health:

@@ -57,8 +57,8 @@ class SiteMap:
             source.name: replace(source, mhz=mhz_of.get(source.name) or source.mhz)
             for source in locator.source_records
         }
-        audible = (name for name in self.sources if len(name) <= MAX_TEXT_CHARS)
-        self.listen_sources = first_that_fit(audible, _LISTEN_SOURCES_BYTES)
+        short_enough = (name for name in self.sources if len(name) <= MAX_TEXT_CHARS)
+        self.listen_sources = first_that_fit(short_enough, _LISTEN_SOURCES_BYTES)
         surveyed = Counter(source.mhz for source in locator.source_records if source.mhz)
         self.frequencies_mhz = [mhz for mhz, _ in surveyed.most_common()]
         self._unmeasured: dict[Listening, dict[str, None]] = {}

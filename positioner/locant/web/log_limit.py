@@ -4,7 +4,7 @@ import logging
 import time
 from collections.abc import Callable
 
-REPEAT_AFTER_S = 60.0  # Judged: often enough to show that a fault goes on.
+from locant_common.log_limit import LogLimit
 
 
 class OncePerMinute(logging.Filter):
@@ -13,11 +13,7 @@ class OncePerMinute(logging.Filter):
     def __init__(self, clock_s: Callable[[], float] = time.monotonic) -> None:
         super().__init__()
         self._clock_s = clock_s
-        self._logged_s: dict[tuple[str, int], float] = {}
+        self._limit = LogLimit()
 
     def filter(self, record: logging.LogRecord) -> bool:
-        line, now_s = (record.pathname, record.lineno), self._clock_s()
-        if line in self._logged_s and now_s - self._logged_s[line] < REPEAT_AFTER_S:
-            return False
-        self._logged_s[line] = now_s
-        return True
+        return self._limit.allows((record.pathname, record.lineno), self._clock_s())

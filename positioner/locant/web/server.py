@@ -22,9 +22,7 @@ from locant.web.log_limit import OncePerMinute
 from locant_common.errors import LocantError
 
 WORKER_THREADS = 16  # Judged: several may wait for the disk, and each reserves a stack of 8 MB.
-BACKLOG = (
-    2048  # Connections that the kernel holds until they are accepted. It is uvicorn's default.
-)
+BACKLOG = 2048  # Connections that the kernel holds until they are accepted, as in uvicorn.
 STOP_S = 2.0  # For requests under way. Each write is a transaction, so a cut one is harmless.
 
 

@@ -6,10 +6,10 @@ posts that with the current time.
 
 import threading
 
+from locant.service.intake import MAX_COLLECTORS
 from locant.tables.find3 import Find3Scan
 
 FEWEST_READINGS = 3  # Judged: with fewer, two real scans are often the same.
-MAX_DEVICES = 5000  # As many as the positioner takes.
 
 
 class Repeats:
@@ -27,7 +27,7 @@ class Repeats:
         with self._lock:
             self._latest.pop(post.device, None)
             self._latest[post.device] = _hash(post)
-            if len(self._latest) > MAX_DEVICES:
+            if len(self._latest) > MAX_COLLECTORS:
                 del self._latest[next(iter(self._latest))]
 
 
